@@ -1,0 +1,39 @@
+# Everything that a target installs goes into .tools, which git ignores.
+TOOLS := $(CURDIR)/.tools
+
+CLAUDE := .tools/claude/node_modules/.bin/claude
+CODEX  := .tools/codex/node_modules/.bin/codex
+GEMINI := .tools/gemini/node_modules/.bin/gemini
+LINT   := .tools/lint/bin/golangci-lint
+
+.PHONY: build demo test lint generate
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/chaperone ./server/cmd/chaperone
+
+demo: build $(CLAUDE)
+	PATH="$(TOOLS)/claude/node_modules/.bin:$$PATH" bin/chaperone demo
+
+# TESTFLAGS=-race also builds the server under test with the race detector.
+test: $(CLAUDE) $(CODEX) $(GEMINI)
+	go test -timeout 60m $(TESTFLAGS) ./...
+
+lint: $(LINT)
+	$(LINT) run
+	GOOS=darwin go vet ./...
+	GOOS=windows go vet ./...
+
+generate:
+	go generate ./...
+
+$(CLAUDE):
+	npm install --no-audit --no-fund --prefix .tools/claude @anthropic-ai/claude-code@2.1.358
+
+$(CODEX):
+	npm install --no-audit --no-fund --prefix .tools/codex @openai/codex@0.177.3
+
+$(GEMINI):
+	npm install --no-audit --no-fund --prefix .tools/gemini @google/gemini-cli@0.61.0
+
+$(LINT):
+	micromamba create -y -q -p $(TOOLS)/lint -c conda-forge golangci-lint=2.12.2

@@ -1,0 +1,98 @@
+package protocol
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Inbox is what waits for the user in a vault, and what ran while they were away.
+type Inbox struct {
+	// Approvals are pending in this server's sessions, or are open proposals of any session.
+	Approvals []Approval    `json:"approvals"`
+	Runs      []Run         `json:"runs"`
+	Uses      []StandingUse `json:"uses"`
+}
+
+// The outcomes of a run.
+const (
+	RunRunning   = "running"
+	RunDone      = "done"
+	RunError     = "error"
+	RunDenied    = "denied"
+	RunEscalated = "escalated"
+	RunLimit     = "limit"
+)
+
+// A Run is the report of one unattended run. chaperone run --json prints it.
+type Run struct {
+	// SessionID is the run's chat. A run that failed its preflight has an empty one.
+	SessionID string    `json:"sessionId"`
+	Vault     string    `json:"vault"`
+	Prompt    string    `json:"prompt"`
+	Started   time.Time `json:"started"`
+	Ended     time.Time `json:"ended,omitzero"`
+	Outcome   string    `json:"outcome" jsonschema:"enum=running,enum=done,enum=error,enum=denied,enum=escalated,enum=limit"`
+	// Cause is environment for a failed preflight, or the limit that was reached.
+	Cause    string `json:"cause,omitzero"`
+	Detail   string `json:"detail,omitzero"`
+	ExitCode int    `json:"exitCode"`
+	// Text is the agent's reply.
+	Text      string   `json:"text"`
+	Changes   []Change `json:"changes"`
+	Uncovered []string `json:"uncovered"`
+	Denials   []Denial `json:"denials"`
+	// Proposals are those still open.
+	Proposals []Approval `json:"proposals"`
+	ToolCalls int        `json:"toolCalls"`
+	CostUSD   float64    `json:"costUsd"`
+	// Resumable is set while the run has proposals that are open, or approved and not yet carried out.
+	Resumable bool `json:"resumable"`
+}
+
+// A StandingUse is one call that a standing approval let through.
+type StandingUse struct {
+	Name      string    `json:"name"`
+	SessionID string    `json:"sessionId"`
+	Time      time.Time `json:"time"`
+	Tool      string    `json:"tool"`
+	Summary   string    `json:"summary"`
+	Target    string    `json:"target,omitzero"`
+}
+
+// LogParams filters the log of a vault. It may be left out.
+type LogParams struct {
+	Vault     string    `json:"vault,omitzero"`
+	SessionID string    `json:"sessionId,omitzero"`
+	Verdict   string    `json:"verdict,omitzero" jsonschema:"enum=allow,enum=ask,enum=deny"`
+	Tool      string    `json:"tool,omitzero"`
+	Query     string    `json:"query,omitzero"`
+	Since     time.Time `json:"since,omitzero"`
+	// Limit is 200 when missing.
+	Limit int `json:"limit,omitzero"`
+}
+
+// Log is the answer to chaperone/log.
+type Log struct {
+	Entries []LogEntry `json:"entries"`
+}
+
+// A LogEntry is one decision. Credentials in it are masked.
+type LogEntry struct {
+	ID        int64           `json:"id"`
+	Time      time.Time       `json:"time"`
+	Vault     string          `json:"vault"`
+	SessionID string          `json:"sessionId"`
+	Mode      Mode            `json:"mode"`
+	Tool      string          `json:"tool"`
+	Input     json.RawMessage `json:"input"`
+	Summary   string          `json:"summary"`
+	// Verdict is the policy's, before anyone answered.
+	Verdict string `json:"verdict" jsonschema:"enum=allow,enum=ask,enum=deny"`
+	Reason  string `json:"reason"`
+	Rule    string `json:"rule,omitzero"`
+	// AnsweredBy is policy, user, proposal, standing, engine or nobody.
+	AnsweredBy string `json:"answeredBy"`
+	Choice     Choice `json:"choice,omitzero"`
+	// Outcome is waiting, started, succeeded, failed or not-run.
+	Outcome string `json:"outcome"`
+}

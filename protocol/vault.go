@@ -1,0 +1,91 @@
+package protocol
+
+// VaultParams names a vault. It may be left out.
+type VaultParams struct {
+	Vault string `json:"vault,omitzero"`
+}
+
+// TrustParams sets a vault's trust.
+type TrustParams struct {
+	Vault   string `json:"vault,omitzero"`
+	Trusted bool   `json:"trusted"`
+}
+
+// MentionsParams searches a vault's paths.
+type MentionsParams struct {
+	Vault string `json:"vault,omitzero"`
+	Query string `json:"query"`
+}
+
+// Mentions are the best matches, best first. Private files are left out.
+type Mentions struct {
+	Files []Link `json:"files"`
+}
+
+// LinkParams holds a link as it was written, such as "Note#Heading" or "src/app.go".
+type LinkParams struct {
+	Vault  string `json:"vault,omitzero"`
+	Target string `json:"target"`
+}
+
+// A Link is a file in a vault.
+type Link struct {
+	// Path is relative to the vault.
+	Path string `json:"path"`
+	URI  string `json:"uri"`
+}
+
+// FileParams names a file or folder in one of the vaults.
+type FileParams struct {
+	URI string `json:"uri"`
+}
+
+// Marks says why a file is private, locked or pinned. A missing field means that it is not.
+type Marks struct {
+	Private string `json:"private,omitzero"`
+	Locked  string `json:"locked,omitzero"`
+	Pinned  string `json:"pinned,omitzero"`
+}
+
+// MarkParams marks a file or folder in .chaperone.json.
+type MarkParams struct {
+	URI  string `json:"uri"`
+	Mark string `json:"mark" jsonschema:"enum=private,enum=locked"`
+	// Remove takes the entry off. A tag, a pattern or frontmatter may still mark the file.
+	Remove bool `json:"remove,omitzero"`
+}
+
+// UnsavedParams lists files by URI. The agent may not change them, and nor does undo.
+type UnsavedParams struct {
+	URIs []string `json:"uris"`
+}
+
+// Offers is what a vault that has no chats or settings yet could take over.
+type Offers struct {
+	Import *ImportPreview `json:"import,omitzero"`
+	// Moved are the URIs of vaults that have chats or settings and are gone from the disk.
+	Moved []string `json:"moved"`
+}
+
+// ImportPreview says what an import from BojuBot would do.
+type ImportPreview struct {
+	// Changes are sentences, one for each setting.
+	Changes []string `json:"changes"`
+	// Full is set when BojuBot had full access, which is imported only on request.
+	Full bool `json:"full"`
+	// Exclusions can become private entries.
+	Exclusions []string `json:"exclusions"`
+}
+
+// ImportParams says which of the optional parts to import.
+type ImportParams struct {
+	Vault   string `json:"vault,omitzero"`
+	Full    bool   `json:"full,omitzero"`
+	Private bool   `json:"private,omitzero"`
+}
+
+// AdoptParams names a vault's old place.
+type AdoptParams struct {
+	Vault string `json:"vault,omitzero"`
+	From  string `json:"from"`
+}

@@ -1,0 +1,144 @@
+// Package engine is the boundary between a session and a coding agent's process.
+// Each package beneath it speaks one agent's wire format, and nothing else does.
+package engine
+
+import (
+	"context"
+	"encoding/json"
+
+	"chaperone/permissions"
+)
+
+// An Engine starts one kind of agent.
+type Engine interface {
+	// Start returns once the agent is ready for a prompt and its gate is known to be in place.
+	// ctx bounds only the start. An error tells the user what to do, as a [*Problem] where it has a kind.
+	Start(ctx context.Context, spec Spec, host Host) (Agent, error)
+	// Login returns a [*Problem] when the agent has no credential. It sends nothing to a model.
+	Login(ctx context.Context, spec Spec) error
+	// Credentials names the environment variables that the agent needs to reach its model.
+	// A final * matches any ending.
+	Credentials() []string
+}
+
+// A Spec is all that is fixed when an agent starts. A session restarts its agent when this changes.
+type Spec struct {
+	// Path is the user's setting for the CLI. When it is empty the engine finds the CLI itself.
+	Path string
+	// Dir is the working folder: the vault or, in Chat only, an empty folder with a neutral name.
+	Dir string
+	// StateDir is a folder of this session alone, in which the engine keeps what it needs to resume.
+	// An engine that finds its own state there resumes; a session never resumes into Chat only
+	// after it has run outside it.
+	StateDir string
+	// Env is the whole environment, before the engine adds its own switches.
+	Env []string
+	// Instructions are added to the agent's system prompt, and replace it in Chat only.
+	Instructions string
+	// Tools are served by [Host.Run].
+	Tools []Tool
+	// ChatOnly keeps the vault and the user's agent set-up from the model.
+	ChatOnly bool
+	// Trusted lets the vault's own hooks, MCP servers and environment load.
+	Trusted bool
+	// Private is set when the vault has private notes. The agent must then gather no context
+	// by itself (instruction files, git status), and shell commands run through ShellWrapper.
+	Private bool
+	// ShellWrapper is a program that runs its one argument as a shell command with private paths masked.
+	// It is empty where masking is not available.
+	ShellWrapper string
+}
+
+// An Agent is one running agent process, holding one conversation.
+type Agent interface {
+	// Turn sends a prompt and returns when the agent is idle again, its background work included.
+	// Cancelling ctx stops the turn and the commands it runs; Turn then returns ctx's error,
+	// and the agent stays usable unless Done is closed.
+	Turn(ctx context.Context, turn Turn) error
+	// Offer is what the user can choose from on this agent.
+	Offer() Offer
+	// Done is closed once the process has ended, for any reason.
+	Done() <-chan struct{}
+	// Close ends the process and its children, and waits for that. It may be called twice.
+	Close()
+}
+
+// A Turn is one prompt and the settings under which it runs.
+type Turn struct {
+	Blocks []Block
+	// Mode and Plan are enforced by the host. An engine uses them for its own sandbox and instructions.
+	Mode permissions.Mode
+	Plan bool
+	// Model is empty for the agent's default.
+	Model string
+	// Compact asks the agent to summarise the conversation. Blocks then hold the user's guidance, if any.
+	Compact bool
+}
+
+// A Block is text, or an image or PDF. The agent must not expand anything in it.
+type Block struct {
+	Text string
+	// MediaType is set when Data is.
+	MediaType string
+	Data      []byte
+}
+
+// An Offer lists an agent's models, and where its slash commands and skills are kept.
+type Offer struct {
+	Models []Model
+	// CommandDirs each hold a commands/ and a skills/ folder, or neither. Earlier ones win.
+	CommandDirs []string
+}
+
+// A Model is one choice in the model picker.
+type Model struct {
+	ID, Name, Description string
+}
+
+// A Tool is one that the host serves to the agent.
+type Tool struct {
+	// Name is what the model sees.
+	Name string
+	// As is the name under which calls to it are reported to the host, such as "Grep".
+	As          string
+	Description string
+	Schema      json.RawMessage
+}
+
+// A Host is the session, as an agent sees it. Its methods may be called from several goroutines.
+type Host interface {
+	// Screen is an early look at a call that will also reach Authorize. It never waits.
+	// An error denies the call and is the message for the model; nil allows nothing.
+	Screen(call Call) error
+	// Authorize decides a call on its final input, and may wait for a person, so it must not be called
+	// from the goroutine that reads the agent's output. The engine cancels ctx when the agent withdraws the call.
+	// It reports a [ToolFinished] for every call that it was allowed, because others queue behind it.
+	//
+	// A question to the user is the tool AskUserQuestion, and a plan to approve is ExitPlanMode {"plan": "..."}.
+	Authorize(ctx context.Context, call Call) Answer
+	// Run judges and runs a call to one of [Spec.Tools]; such a call goes to neither Screen nor Authorize.
+	// An error is the message for the model.
+	Run(ctx context.Context, call Call) (string, error)
+	// Report takes the agent's events, in order.
+	Report(event Event)
+}
+
+// A Call is a tool call with its place in the conversation.
+type Call struct {
+	permissions.Call
+	// ID is the same in every event and question about this call.
+	ID string
+	// Subagent identifies the subagent that makes the call, and is empty for the main agent.
+	Subagent string
+	// Remote is set for a tool of an MCP server that is reached over the network.
+	Remote bool
+}
+
+// An Answer settles a call. The zero value denies it.
+type Answer struct {
+	Allow bool
+	// Message tells the model why the call was denied.
+	Message string
+	// Answers maps the text of each question of an AskUserQuestion call to the user's reply.
+	Answers map[string]string
+}

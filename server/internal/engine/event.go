@@ -1,0 +1,66 @@
+package engine
+
+// An Event is something that an agent did. It is one of the types in this file.
+type Event interface{ event() }
+
+// Text is a piece of the main agent's reply.
+type Text struct{ Text string }
+
+// ToolStarted says that the model asked for a call. It may come before or after the call reaches the gate.
+type ToolStarted struct{ Call Call }
+
+// ToolFinished carries a call's result, whether it ran, failed or was denied.
+type ToolFinished struct {
+	ID     string
+	Output string
+	Failed bool
+	// Blocked is set when the agent refused the call before the host saw it:
+	// a tool that it was not given, or one of its own deny rules.
+	Blocked bool
+}
+
+// Step says that a model answered once. Subagent is as in [Call].
+type Step struct{ Subagent string }
+
+// Usage is what was spent since the last Usage. It comes as often as the agent tells.
+type Usage struct {
+	InputTokens, OutputTokens int
+	CostUSD                   float64
+	// ContextTokens of ContextWindow are in use now. Either is zero when unknown.
+	ContextTokens, ContextWindow int
+}
+
+// Compacted says that the conversation was replaced by a summary.
+type Compacted struct{}
+
+// Notice is something the user should know at once, such as a retry. The turn goes on.
+type Notice struct{ Problem }
+
+func (Text) event()         {}
+func (ToolStarted) event()  {}
+func (ToolFinished) event() {}
+func (Step) event()         {}
+func (Usage) event()        {}
+func (Compacted) event()    {}
+func (Notice) event()       {}
+
+// A Problem is a failure in words that tell the user what to do.
+type Problem struct {
+	Kind ProblemKind
+	Text string
+}
+
+func (p *Problem) Error() string { return p.Text }
+
+// A ProblemKind lets an editor choose the screen that shows a problem. It may be empty.
+type ProblemKind string
+
+// The kinds of problem.
+const (
+	Missing     ProblemKind = "missing"
+	Outdated    ProblemKind = "outdated"
+	LoggedOut   ProblemKind = "logged-out"
+	RateLimited ProblemKind = "rate-limited"
+	Retrying    ProblemKind = "retrying"
+	Crashed     ProblemKind = "crashed"
+)
