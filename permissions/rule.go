@@ -8,6 +8,8 @@ type Rule struct {
 	// File and Line locate the rule, when it is in a file.
 	File string
 	Line int
+	// Anchor is the absolute folder at which a "/path" pattern starts. Empty means the vault.
+	Anchor string
 }
 
 // An Origin says who stated a rule. The zero value is the least trusted.
