@@ -73,6 +73,8 @@ type Walk struct {
 	// SkipIgnored leaves out what git ignores: by .git/info/exclude and the .gitignore files in, above and
 	// beneath Dir. Outside a git repository nothing is ignored. Dir is entered even if it is ignored itself.
 	SkipIgnored bool
+	// SkipIgnoredFolders is SkipIgnored for folders alone: an ignored file in a folder that is entered is visited.
+	SkipIgnoredFolders bool
 	// FollowLinks enters linked folders, each once, and visits linked files with the marks of their targets.
 	// Without it a link is visited as a file, with the marks of its own path only.
 	FollowLinks bool
@@ -86,7 +88,9 @@ type Entry struct {
 	// Path is the file as it was reached: the walk's folder, and the names beneath it.
 	Path string
 	// Target is the resolved path, when a link was followed on the way. Otherwise it is empty.
-	Target  string
+	Target string
+	// Link is true for a symlink that was not followed.
+	Link    bool
 	Private bool
 	Locked  bool
 }
