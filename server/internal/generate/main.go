@@ -9,6 +9,8 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+
+	"chaperone/server/internal/settings"
 )
 
 // root is the module's folder, seen from this one, where go generate and go test both run.
@@ -32,8 +34,20 @@ func generate() (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	global, err := settingsSchema("Chaperone's settings.json", settings.Defaults())
+	if err != nil {
+		return nil, err
+	}
+	vault, err := settingsSchema("A vault's "+settings.VaultFileName, settings.VaultFile{Version: settings.Version})
+	if err != nil {
+		return nil, err
+	}
 	files := map[string][]byte{}
-	for name, schema := range map[string]any{"protocol/schema.json": wire} {
+	for name, schema := range map[string]any{
+		"protocol/schema.json":                          wire,
+		"server/internal/settings/settings.schema.json": global,
+		"server/internal/settings/vault.schema.json":    vault,
+	} {
 		var out bytes.Buffer
 		encoder := json.NewEncoder(&out)
 		encoder.SetEscapeHTML(false)
