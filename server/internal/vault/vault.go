@@ -1,0 +1,122 @@
+// Package vault knows what is on disk in a vault, and which of it is private, locked or pinned.
+//
+// Privacy never rests on a watcher or on an index being fresh. Each answer comes from the file as it
+// is now; what is remembered about a file is used only while its size, times and inode are the same.
+//
+// The package knows nothing of settings or sessions: the caller passes in the lists of entries.
+package vault
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"unicode"
+
+	"chaperone/permissions"
+	"chaperone/server/internal/vault/disk"
+	"chaperone/server/internal/vault/note"
+)
+
+// A Vault is a folder of notes or code, with what has been learned about it so far.
+// It is safe for concurrent use, and holds nothing that must be closed.
+type Vault struct {
+	root   string
+	volume permissions.Volume
+	tree   folder
+	// lastPrivate is where a private path was last found, and so the first place to look for one.
+	lastPrivate atomic.Pointer[string]
+	rules       atomic.Pointer[rules]
+	// histories maps a repository's folder to its *history.
+	histories sync.Map
+}
+
+// Open returns the vault in a folder. It reads nothing beneath it.
+func Open(root string) (*Vault, error) {
+	if root == "" {
+		return nil, fmt.Errorf("no folder was given for the vault: %w", os.ErrInvalid)
+	}
+	resolved, err := filepath.Abs(root)
+	if err == nil {
+		resolved, err = Resolve(resolved)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening the vault %s: %w", root, err)
+	}
+	info, err := os.Stat(resolved)
+	switch {
+	case disk.Missing(err):
+		return nil, fmt.Errorf("there is no vault at %s: %w", root, os.ErrNotExist)
+	case err != nil:
+		return nil, fmt.Errorf("opening the vault: %w", err)
+	case !info.IsDir():
+		return nil, fmt.Errorf("the vault %s is a file, not a folder", root)
+	}
+	return &Vault{root: resolved, volume: volumeOf(resolved, info)}, nil
+}
+
+// volumeOf asks for the folder under another case. A path with no letters gets the system's usual answer.
+func volumeOf(root string, info os.FileInfo) permissions.Volume {
+	volume := permissions.Volume{Windows: runtime.GOOS == "windows", IgnoresUnicodeForm: runtime.GOOS == "darwin"}
+	volume.IgnoresCase = volume.Windows || volume.IgnoresUnicodeForm
+	if i := strings.LastIndexFunc(root, func(r rune) bool { return r < unicode.MaxASCII && unicode.IsLetter(r) }); i >= 0 {
+		other, err := os.Lstat(root[:i] + string(unicode.SimpleFold(rune(root[i]))) + root[i+1:])
+		volume.IgnoresCase = volume.Windows || err == nil && os.SameFile(info, other)
+	}
+	return volume
+}
+
+// Root returns the vault's folder, with no symlink in it.
+func (v *Vault) Root() string { return v.root }
+
+// Volume says how the vault's volume compares names.
+func (v *Vault) Volume() permissions.Volume { return v.volume }
+
+// Rel returns a clean absolute path relative to the vault, with slashes, and whether it is inside.
+// The vault itself is ".". Links are not followed.
+func (v *Vault) Rel(path string) (string, bool) {
+	for end := len(path); end > 0; end = strings.LastIndexByte(path[:end], filepath.Separator) {
+		if v.key(join(path[:end], "")) == v.key(join(v.root, "")) {
+			if end >= len(path)-1 {
+				return ".", true
+			}
+			return filepath.ToSlash(path[end+1:]), true
+		}
+	}
+	return "", false
+}
+
+// Name returns how a path is shown to a person or a model: relative inside the vault, else absolute.
+func (v *Vault) Name(path string) string {
+	if rel, ok := v.Rel(path); ok {
+		return rel
+	}
+	return filepath.ToSlash(path)
+}
+
+// Abs anchors a relative path at the vault. It leaves ".." alone, whose meaning depends on links.
+func (v *Vault) Abs(path string) string {
+	if path = filepath.FromSlash(path); filepath.IsAbs(path) {
+		return path
+	}
+	return join(v.root, path)
+}
+
+// key returns the same string for all spellings of a path that the volume takes for one.
+func (v *Vault) key(path string) string {
+	if v.volume.IgnoresCase || v.volume.IgnoresUnicodeForm {
+		return note.Fold(path)
+	}
+	return path
+}
+
+// join is filepath.Join with no cleaning.
+func join(dir, name string) string {
+	if dir != "" && os.IsPathSeparator(dir[len(dir)-1]) {
+		return dir + name
+	}
+	return dir + string(filepath.Separator) + name
+}

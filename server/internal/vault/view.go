@@ -1,0 +1,112 @@
+package vault
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"chaperone/server/internal/vault/note"
+)
+
+// A View is a vault under two lists of entries. Make one for each call or request, and drop it:
+// it judges files as they are now, but looks only once for the links among them.
+// It is safe for concurrent use.
+type View struct {
+	*Vault
+	rules *rules
+	// made is before every look at the disk, as disk.Info.Stamp needs.
+	made    time.Time
+	layout  func() []Node
+	aliases func() map[string][]string
+	twins   func() twins
+}
+
+// View returns the vault under these entries: gitignore-style paths and #tags, as [CheckEntry] accepts them.
+// It touches no disk.
+func (v *Vault) View(private, locked []string) *View {
+	r := v.rules.Load()
+	if r == nil || !slices.Equal(r.private.written, private) || !slices.Equal(r.locked.written, locked) {
+		r = newRules(private, locked)
+		v.rules.Store(r)
+	}
+	w := &View{Vault: v, rules: r, made: time.Now()}
+	w.layout = sync.OnceValue(w.findFolders)
+	w.aliases = sync.OnceValue(w.findAliases)
+	w.twins = sync.OnceValue(w.findTwins)
+	return w
+}
+
+// Marks says why a path is private, locked or pinned, and is empty where it is not.
+// Each reason completes "it is private because ...", and names no other file.
+type Marks struct {
+	Private string
+	Locked  string
+	Pinned  string
+}
+
+func (m Marks) or(other Marks) Marks {
+	return Marks{cmp.Or(m.Private, other.Private), cmp.Or(m.Locked, other.Locked), cmp.Or(m.Pinned, other.Pinned)}
+}
+
+func (m Marks) protected() bool { return m.Private != "" || m.Locked != "" }
+
+// Marks judges a path, absolute or relative to the vault, that need not exist. A symlink has the marks
+// of its own name and of its target. What cannot be examined is private.
+func (w *View) Marks(path string) Marks {
+	node, err := w.Find(path)
+	if err != nil {
+		return unexamined(err)
+	}
+	return node.Marks()
+}
+
+// Find returns the node that a path leads to, after all links. The path need not exist.
+func (w *View) Find(path string) (Node, error) {
+	path = w.Abs(path)
+	resolved, err := Resolve(path)
+	if err != nil {
+		return Node{}, err
+	}
+	node := w.at(resolved)
+	if written := filepath.Clean(path); written != resolved {
+		node.named = node.named.or(w.descend(written, node.kind).named)
+	}
+	return node, nil
+}
+
+// unexamined leaves the path out of the reason, as the path may be a link's private target.
+func unexamined(err error) Marks {
+	cause := "its links cannot be followed"
+	if pathErr, ok := err.(*os.PathError); ok { //nolint:errorlint // Only a bare PathError has a cause with no path in it.
+		cause = pathErr.Err.Error()
+	}
+	return Marks{Private: fmt.Sprintf("it cannot be checked for a mark (%s)", cause)}
+}
+
+// explain turns what a note says about itself into reasons.
+func (r *rules) explain(said *note.Marks) Marks {
+	if said == nil {
+		return Marks{}
+	}
+	reason := func(marked bool, word string, list *entries) string {
+		tag := list.tagged(said.Tags)
+		switch {
+		case marked && said.Broken:
+			return fmt.Sprintf(`its frontmatter, which does not parse, holds "chaperone: %s"`, word)
+		case marked:
+			return fmt.Sprintf(`its frontmatter says "chaperone: %s"`, word)
+		case tag != "":
+			return fmt.Sprintf("it has the tag #%s, which is listed as %s in .chaperone.json", tag, word)
+		}
+		return ""
+	}
+	marks := Marks{Private: reason(said.Private, "private", &r.private), Locked: reason(said.Locked, "locked", &r.locked)}
+	if said.PinnedBy != "" {
+		marks.Pinned = fmt.Sprintf(`its frontmatter says "%s: always"`, said.PinnedBy)
+	}
+	return marks
+}
