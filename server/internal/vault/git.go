@@ -95,7 +95,7 @@ func (w *View) judgeTracked(repo string, blobs map[string]string) (map[string]Ma
 		texts = rest
 		// A text that a partial clone never fetched has no size, and is not on this disk to be shown.
 		if size, err := strconv.Atoi(string(head)); err == nil && size < len(rest) {
-			marks[path] = marks[path].or(w.rules.explain(new(note.Parse(rest[:size], w.rules.tags))))
+			marks[path] = marks[path].or(w.MarksOfNote(string(rest[:size])))
 			texts = rest[size+1:]
 		}
 	}

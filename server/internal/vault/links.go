@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"chaperone/server/internal/vault/disk"
-	"chaperone/server/internal/vault/note"
 )
 
 // findAliases maps the target of each symlink in the vault to the link's folded path, so that a
@@ -87,14 +86,4 @@ func (n Node) withTwins(marks Marks, info disk.Info) Marks {
 		return marks
 	}
 	return marks.or(n.view.twins()[info.ID])
-}
-
-// MarksOfText judges a note that has this text in an editor, saved or not.
-// A mark that is still on disk counts too, because the agent reads the disk.
-func (w *View) MarksOfText(path, text string) Marks {
-	marks := w.Marks(path)
-	if note.Is(path) {
-		marks = marks.or(w.rules.explain(new(note.Parse([]byte(text), w.rules.tags))))
-	}
-	return marks
 }

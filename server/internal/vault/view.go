@@ -64,6 +64,20 @@ func (w *View) Marks(path string) Marks {
 	return node.Marks()
 }
 
+// MarksOfText judges a file that has this text in an editor, saved or not.
+// A mark that is still on disk counts too, because the agent reads the disk.
+func (w *View) MarksOfText(path, text string) Marks {
+	if !note.Is(path) {
+		return w.Marks(path)
+	}
+	return w.Marks(path).or(w.MarksOfNote(text))
+}
+
+// MarksOfNote judges the text of a note that has no path.
+func (w *View) MarksOfNote(text string) Marks {
+	return w.rules.explain(new(note.Parse([]byte(text), w.rules.tags)))
+}
+
 // Find returns the node that a path leads to, after all links. The path need not exist.
 func (w *View) Find(path string) (Node, error) {
 	path = w.Abs(path)

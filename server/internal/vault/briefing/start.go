@@ -1,0 +1,169 @@
+package briefing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"chaperone/server/internal/vault"
+	"chaperone/server/internal/vault/disk"
+)
+
+// DefaultContextFile is the note that is sent at the start of every session, if it exists.
+const DefaultContextFile = "_claude-context.md"
+
+// Limits of the context at the start of a session.
+const (
+	maxStartBytes        = 200 << 10
+	maxStartFileBytes    = 40 << 10
+	maxInstructionsBytes = 16 << 10
+	// maxImportDepth is Claude Code's own.
+	maxImportDepth = 5
+)
+
+// Options says what a session starts with.
+type Options struct {
+	// TreeDepth is the number of levels in the folder tree: 0 for no tree, -1 for all.
+	TreeDepth int
+	// ContextFile is relative to the vault. Empty means [DefaultContextFile].
+	ContextFile string
+	// UserMemory is the absolute path of the user's own CLAUDE.md, for when the agent is not left to load it.
+	UserMemory string
+}
+
+// Start returns the context for the start of a session, most important first.
+// A file in the vault never brings in one from outside it. Progress may be nil.
+func (s Source) Start(ctx context.Context, options Options, progress vault.Progress) ([]Item, error) {
+	index, err := s.View.Index(ctx, progress)
+	if err != nil {
+		return nil, err
+	}
+	b := &bundle{Source: s, textRoom: maxStartBytes - maxTreeBytes - maxInstructionsBytes}
+	if options.UserMemory != "" {
+		for _, path := range append([]string{options.UserMemory}, s.ruleFiles(filepath.Dir(options.UserMemory))...) {
+			b.addMemory(path, "the user's own standing instructions", false, 0)
+		}
+	}
+	claude := s.View.Abs(".claude")
+	for _, path := range append([]string{s.View.Abs("CLAUDE.md"), filepath.Join(claude, "CLAUDE.md"), s.View.Abs("CLAUDE.local.md")}, s.ruleFiles(claude)...) {
+		b.addMemory(path, "the vault's standing instructions", true, 0)
+	}
+
+	contextFile := s.View.Abs(cmp.Or(options.ContextFile, DefaultContextFile))
+	if _, err := os.Lstat(contextFile); err == nil || filepath.Base(contextFile) != DefaultContextFile {
+		b.addNote(contextFile, "the vault's context file")
+	}
+	for _, guide := range index.Guides {
+		if guide.Marks.Pinned != "" {
+			b.addNote(guide.Path, "pinned: "+guide.Marks.Pinned)
+		}
+	}
+
+	b.textRoom += maxTreeBytes + maxInstructionsBytes
+	b.addInstructions(index.Guides)
+	if options.TreeDepth != 0 {
+		top, err := s.View.Find(s.View.Root())
+		if err != nil {
+			return nil, err
+		}
+		if tree := s.tree(top, max(options.TreeDepth, 0)); tree != "" {
+			b.add(Item{Name: "Folder tree", Text: tree, Why: "the layout of the vault"})
+		}
+	}
+	return b.items, ctx.Err()
+}
+
+// ruleFiles returns the notes in the rules folder that Claude Code reads beside a CLAUDE.md.
+func (s Source) ruleFiles(dir string) []string {
+	dir = filepath.Join(dir, "rules")
+	rules, err := s.View.Find(dir)
+	if err != nil {
+		return nil
+	}
+	var paths []string
+	for node := range rules.Walk(vault.WalkOptions{}) {
+		if !node.IsDir() && filepath.Ext(node.Name()) == ".md" {
+			paths = append(paths, dir+strings.TrimPrefix(node.Path, rules.Path))
+		}
+	}
+	return paths
+}
+
+// readStart returns the start of a file that is new to the bundle and may be sent, and where it really is.
+func (b *bundle) readStart(path string, confined bool) (text, resolved string, ok bool) {
+	node, err := b.find(path, confined)
+	if err == nil && !b.first(node.Path) {
+		return "", "", false
+	}
+	var data []byte
+	if err == nil {
+		data, err = node.Read(nil, maxStartFileBytes)
+	}
+	cut := errors.Is(err, disk.ErrTooLarge)
+	if err == nil || cut {
+		text, err = asText(data)
+	}
+	if err != nil {
+		b.withhold(path, err)
+		return "", "", false
+	}
+	if cut {
+		// Half an embed could not be recognised as private, so the cut falls between lines.
+		text = text[:strings.LastIndexByte(text, '\n')+1] + fmt.Sprintf("[Cut at %d KB. Read the file for the rest.]\n", maxStartFileBytes>>10)
+	}
+	return text, node.Path, strings.TrimSpace(text) != ""
+}
+
+func (b *bundle) addNote(path, why string) {
+	if text, resolved, ok := b.readStart(path, true); ok {
+		text, _ = b.dropPrivateImports(text, resolved)
+		text, _ = b.dropPrivateEmbeds(text, resolved)
+		b.add(Item{Name: b.View.Name(path), Path: path, Text: text, Why: why})
+	}
+}
+
+func (b *bundle) addMemory(path, why string, confined bool, depth int) {
+	if _, err := os.Lstat(path); disk.Missing(err) {
+		return
+	}
+	text, resolved, ok := b.readStart(path, confined)
+	if !ok {
+		return
+	}
+	text, imports := b.dropPrivateImports(text, resolved)
+	text, _ = b.dropPrivateEmbeds(text, resolved)
+	b.add(Item{Name: b.View.Name(path), Path: path, Text: text, Why: why})
+	_, inside := b.View.Rel(resolved)
+	for _, imported := range imports {
+		if depth < maxImportDepth {
+			b.addMemory(imported.path, "imported by "+b.View.Name(path), inside, depth+1)
+		}
+	}
+}
+
+func (b *bundle) addInstructions(guides []vault.Guide) {
+	var all strings.Builder
+	for _, guide := range guides {
+		if guide.Instructions == "" {
+			continue
+		}
+		if _, err := b.find(guide.Path, true); err != nil {
+			b.withhold(guide.Path, err)
+			continue
+		}
+		text, _ := b.dropPrivateEmbeds(guide.Instructions, guide.Path)
+		line := fmt.Sprintf("- %s: %s\n", oneLine(b.View.Name(guide.Path)), strings.ReplaceAll(text, "\n", "\n  "))
+		if all.Len()+len(line) > maxInstructionsBytes {
+			b.withhold(guide.Path, errors.New("there is no room left for its instructions"))
+			continue
+		}
+		all.WriteString(line)
+	}
+	if all.Len() > 0 {
+		b.add(Item{Name: "Per-file instructions", Text: all.String(), Why: "what these notes ask of whoever reads or changes them"})
+	}
+}
