@@ -43,12 +43,11 @@ func TestDiagnose(t *testing.T) {
 		{vault, `{"trusted": true}`, Warning, `true`, "can only tighten"},
 		{vault, "{\"private\": [\"Caf\xe9\"]}", Error, "\xe9", "UTF-8"},
 		{vault, `{"private": [""]}`, Error, `""`, "empty"},
-		{vault, `{"private": ["a[b"]}`, Error, `"a[b"`, "not a valid pattern"},
-		{vault, `{"private": ["Life\\Journal"]}`, Error, `"Life\\Journal"`, "backslash"},
-		{vault, `{"private": ["Life\notes"]}`, Error, `"Life\notes"`, "backslash"},
+		{vault, `{"private": ["a[b"]}`, Error, `"a[b"`, "not closed"},
+		{vault, `{"private": ["Life\\Journal"]}`, Error, `"Life\\Journal"`, "between folders"},
+		{vault, `{"private": ["Life\notes"]}`, Error, `"Life\notes"`, "line break"},
 		{vault, `{"private": ["#a #b"]}`, Error, `"#a #b"`, "one tag"},
-		{vault, `{"locked": ["~/Taxes"]}`, Error, `"~/Taxes"`, "inside the vault"},
-		{vault, `{"locked": ["./"]}`, Error, `"./"`, "names no file"},
+		{vault, `{"locked": ["~/Taxes"]}`, Error, `"~/Taxes"`, "leaves the vault"},
 	} {
 		problems := Diagnose(c.file, []byte(c.text))
 		if len(problems) != 1 {

@@ -142,7 +142,7 @@ func TestRefusedEditsChangeNothing(t *testing.T) {
 	wantError(t, h.SetContext(h.vault, Context{File: "../secret.md"}), "not inside the vault")
 	wantError(t, h.AddRules("", permissions.Allow, "Bash(ls)", " "), "empty")
 	wantError(t, h.Mark(h.vault, "hidden", "a.md"), "unknown mark")
-	wantError(t, h.Mark(h.vault, Private, "../a.md"), "not a path inside the vault")
+	wantError(t, h.Mark(h.vault, Private, "../a.md"), "leaves the vault")
 	if err := h.RemoveRule(h.vault, permissions.Allow, "Bash"); !errors.Is(err, ErrNoSuchRule) {
 		t.Errorf("removing a missing rule: %v", err)
 	}

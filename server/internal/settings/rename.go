@@ -12,20 +12,22 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
+
+	"chaperone/server/internal/vault"
 )
 
 // Rename keeps a file or folder, and all beneath it, as private and locked at its new place as its own entries
 // made it at the old one. What is only moved out of a marked folder leaves the mark behind.
 // from and to are relative to the vault, with forward slashes.
-func (s *Store) Rename(vault, from, to string) error {
-	if _, err := os.Lstat(filepath.Join(vault, VaultFileName)); errors.Is(err, fs.ErrNotExist) {
+func (s *Store) Rename(root, from, to string) error {
+	if _, err := os.Lstat(filepath.Join(root, VaultFileName)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if !filepath.IsLocal(from) || !filepath.IsLocal(to) {
 		return fmt.Errorf("renaming %q to %q: both must be inside the vault", from, to)
 	}
-	move := move{os.DirFS(vault), path.Clean(from), path.Clean(to)}
-	return s.editVaultFile(vault, func(doc *document) error {
+	move := move{os.DirFS(root), path.Clean(from), path.Clean(to)}
+	return s.editVaultFile(root, func(doc *document) error {
 		for _, list := range []string{string(Private), string(Locked)} {
 			// From the end, so that an edit moves no entry that is still to come.
 			for _, it := range slices.Backward(itemsOf(find(&doc.root, list))) {
@@ -44,7 +46,7 @@ func (s *Store) Rename(vault, from, to string) error {
 
 // A move is the rename of a file or folder in a vault.
 type move struct {
-	vault    fs.FS
+	files    fs.FS
 	from, to string
 }
 
@@ -71,7 +73,7 @@ func (m move) rewrite(entry string) []string {
 		if inherited || !matchesLoosely(head, m.from) {
 			continue
 		}
-		moved := PathEntry(m.to, false)
+		moved := vault.EntryFor(m.to, false)
 		if len(tail) > 0 {
 			moved += "/" + strings.Join(tail, "/")
 		}
@@ -105,7 +107,7 @@ func matchesLoosely(pattern, name string) bool {
 
 // nameInUse reports whether anything but the moved file may have a name, and so still needs an entry for it.
 func (m move) nameInUse(name string) (inUse bool) {
-	_ = fs.WalkDir(m.vault, ".", func(rel string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(m.files, ".", func(rel string, entry fs.DirEntry, err error) error {
 		if inUse = err != nil || rel != m.from && strings.EqualFold(norm.NFC.String(entry.Name()), norm.NFC.String(name)); inUse {
 			return fs.SkipAll
 		}

@@ -177,10 +177,12 @@ type Restrictions struct {
 	Deny []permissions.Rule `json:"deny"`
 }
 
-// An Entry is one path or tag of a private or locked list, and its line in the file.
+// An Entry is one path or tag of a private or locked list, and its place in the file.
 type Entry struct {
 	Text string
 	Line int
+	// Start and End are byte offsets.
+	Start, End int
 }
 
 // Defaults returns the settings in force when settings.json is missing.

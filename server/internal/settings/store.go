@@ -81,6 +81,8 @@ type Effective struct {
 	Private, Locked []Entry
 	// Standing holds the vault's approvals, then the global ones that have other names.
 	Standing []Standing
+	// ClaudeFiles are the places that were searched for Claude Code's rules.
+	ClaudeFiles []string
 	// Problems are those of the files as they are now. After an [Error], an earlier version of its file is in force.
 	Problems []Problem
 }
@@ -192,7 +194,7 @@ func (m *merged) merge() (*Effective, error) {
 		if managedOnly && source.layer != managedLayer || source.layer == vaultLayer && !e.Trusted {
 			rules.Allow = nil
 		}
-		e.Rules = append(e.Rules, rules.All()...)
+		e.Rules, e.ClaudeFiles = append(e.Rules, rules.All()...), append(e.ClaudeFiles, source.path)
 	}
 	return e, nil
 }

@@ -101,7 +101,9 @@ func sample(t testing.TB, name string) string {
 func TestReadingCreatesNothing(t *testing.T) {
 	h := newHome(t)
 	e := h.effective()
-	equal(t, "settings", e, &Effective{Global: Defaults(), Mode: permissions.Standard, ContextFile: "_claude-context.md", TreeDepth: 3})
+	equal(t, "settings", e, &Effective{
+		Global: Defaults(), Mode: permissions.Standard, ContextFile: "_claude-context.md", TreeDepth: 3, ClaudeFiles: e.ClaudeFiles,
+	})
 	entries, _ := os.ReadDir(h.dirs.Home)
 	equal(t, "entries in home", len(entries), 1)
 }
@@ -122,7 +124,7 @@ func TestFormat1Opens(t *testing.T) {
 	equal(t, "commands", [][]string{g.Outward, g.NoSubstitution}, [][]string{{"deploy"}, {"gh pr comment"}})
 	equal(t, "profile", g.Profiles["nightly"].All()[2],
 		permissions.Rule{Text: "Bash(git commit *)", Verdict: permissions.Allow, Origin: permissions.FromRun, File: h.dirs.File(), Line: 12})
-	equal(t, "entries", [][]Entry{e.Private, e.Locked}, [][]Entry{{{"Journal/", 5}, {"#private", 5}}, {{"Archive/**", 6}}})
+	equal(t, "entries", []any{h.private(), e.Locked[0].Text, e.Locked[0].Line}, []any{[]string{"Journal/", "#private"}, "Archive/**", 6})
 	equal(t, "rules", h.rules(), []string{
 		"deny Bash(git push *) " + globalFile + ":11", "ask Edit " + globalFile + ":11", "allow Bash(make test) " + globalFile + ":11",
 		"deny Read(hr/**) " + globalFile + ":35", "ask Bash(git commit *) " + globalFile + ":35", "allow Bash(pandoc *) " + globalFile + ":35",
@@ -152,7 +154,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	} {
 		h := newHome(t)
 		h.write(vaultFile, text)
-		equal(t, name, h.effective().Private, []Entry{{"Café/", 2}})
+		equal(t, name, []any{h.private(), h.effective().Private[0].Line}, []any{[]string{"Café/"}, 2})
 	}
 }
 

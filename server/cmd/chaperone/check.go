@@ -1,0 +1,265 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"chaperone/permissions"
+	"chaperone/server/internal/judge"
+	"chaperone/server/internal/settings"
+	"chaperone/server/internal/vault"
+)
+
+// exitNotAllowed is check's answer for ask and deny.
+const exitNotAllowed = 3
+
+func checkCommand() *cobra.Command {
+	var (
+		defaults checkCall
+		asJSON   bool
+	)
+	cmd := &cobra.Command{
+		Use:   "check [flags] 'COMMAND'",
+		Short: "Explain the verdict on a shell command, and run nothing",
+		Long: `Check judges a shell command as a session would, part by part, and runs nothing.
+It exits 0 when the command is allowed, and 3 when it would ask or be denied.
+Inside chaperone run, the run's own rules count too.
+
+With --json it reads one call per line, and prints one verdict per line:
+
+  {"tool": "Read", "input": {"file_path": "notes/todo.md"}}
+  {"verdict": "allow", "reason": "...", "rules": []}
+
+A call may also give vault, cwd, mode, plan, rules {allow, ask, deny}, private, locked
+and annotations {readOnly, destructive}. A line that cannot be judged is denied.
+The rules in a verdict are those that "always" would save.`,
+		Example: `  chaperone check 'ls | wc -l'
+  chaperone check --vault ~/Notes --mode read-only 'git -C api push'
+  chaperone check 'git push origin feature/inbox' && git push origin feature/inbox
+  echo '{"tool": "Bash", "input": {"command": "rm a.md"}}' | chaperone check --json`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case asJSON && len(args) > 1, !asJSON && len(args) != 1:
+				return errors.New("give one command, in quotes: chaperone check 'git status'")
+			case cmd.Flags().Changed("vault") && defaults.Vault == "":
+				return errors.New("--vault needs a folder")
+			case defaults.Mode != nil:
+				_, err := permissions.ParseMode(*defaults.Mode)
+				return err
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c := &checker{store: settings.Open(settings.UserDirs()), stderr: cmd.ErrOrStderr()}
+			if len(args) == 0 {
+				return c.stream(cmd, defaults)
+			}
+			return c.command(cmd.OutOrStdout(), defaults, args[0], asJSON)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&defaults.Vault, "vault", "", "the vault's `folder` (default: the current one)")
+	flags.Func("mode", "the `mode`: chat-only, read-only, standard or full (default: the vault's)", func(mode string) error {
+		defaults.Mode = &mode
+		return nil
+	})
+	flags.BoolVar(&defaults.Plan, "plan", false, "judge with Plan on")
+	flags.BoolVar(&asJSON, "json", false, "print JSON; without a command, judge each line of standard input")
+	return cmd
+}
+
+// A checkCall is one line of input to check --json.
+type checkCall struct {
+	Tool        string
+	Input       json.RawMessage
+	Vault, Cwd  string
+	Mode        *string
+	Plan        bool
+	Rules       judge.RuleLists
+	Private     []string
+	Locked      []string
+	Annotations permissions.Annotations
+}
+
+// A checkVerdict is one line of its output.
+type checkVerdict struct {
+	Verdict string   `json:"verdict"`
+	Reason  string   `json:"reason"`
+	Rules   []string `json:"rules"`
+}
+
+// A checker judges calls in any number of vaults.
+type checker struct {
+	store  *settings.Store
+	stderr io.Writer
+	judges map[string]*judge.Judge
+	warned map[settings.Problem]bool
+}
+
+// command judges one shell command. Its exit code is the verdict.
+func (c *checker) command(out io.Writer, call checkCall, command string, asJSON bool) error {
+	input, err := json.Marshal(map[string]string{"command": command})
+	if err != nil {
+		return err
+	}
+	call.Tool, call.Input = "Bash", input
+	decision, err := c.decide(call)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		err = writeVerdict(out, decision)
+	} else {
+		_, err = io.WriteString(out, explainDecision(decision))
+	}
+	if err == nil && decision.Verdict != permissions.Allow {
+		return &exit{code: exitNotAllowed}
+	}
+	return err
+}
+
+// stream answers each line of the input before it reads the next, so that a caller can hold a dialogue.
+func (c *checker) stream(cmd *cobra.Command, defaults checkCall) error {
+	done := make(chan error, 1)
+	go func() { done <- c.answerLines(bufio.NewReader(cmd.InOrStdin()), cmd.OutOrStdout(), defaults) }()
+	select {
+	case err := <-done:
+		return err
+	case <-cmd.Context().Done():
+		// A read of standard input cannot be interrupted.
+		return errors.New("interrupted")
+	}
+}
+
+func (c *checker) answerLines(in *bufio.Reader, out io.Writer, defaults checkCall) error {
+	for number := 1; ; number++ {
+		line, readErr := in.ReadBytes('\n')
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
+			return readErr
+		}
+		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
+			decision, err := c.decideLine(line, defaults)
+			if err != nil {
+				decision = permissions.Decision{Reason: fmt.Sprintf("Line %d cannot be judged: %v", number, err)}
+			}
+			if err := writeVerdict(out, decision); err != nil {
+				return err
+			}
+		}
+		if readErr != nil {
+			return nil //nolint:nilerr // The input has ended.
+		}
+	}
+}
+
+func (c *checker) decideLine(line []byte, defaults checkCall) (permissions.Decision, error) {
+	call := checkCall{Plan: defaults.Plan}
+	if err := json.Unmarshal(line, &call); err != nil {
+		return permissions.Decision{}, fmt.Errorf("it is not a call in JSON: %w", err)
+	}
+	if call.Tool == "" {
+		return permissions.Decision{}, errors.New(`it has no "tool"`)
+	}
+	call.Vault, call.Mode = cmp.Or(call.Vault, defaults.Vault), cmp.Or(call.Mode, defaults.Mode)
+	return c.decide(call)
+}
+
+func (c *checker) decide(call checkCall) (permissions.Decision, error) {
+	snapshot, err := c.snapshot(call)
+	if err != nil {
+		return permissions.Decision{}, err
+	}
+	mode := snapshot.Settings.Mode
+	if call.Mode != nil {
+		if mode, err = permissions.ParseMode(*call.Mode); err != nil {
+			return permissions.Decision{}, err
+		}
+	}
+	if call.Cwd != "" {
+		call.Cwd = snapshot.View.Abs(call.Cwd)
+	}
+	judged := permissions.Call{Tool: call.Tool, Input: call.Input, Cwd: call.Cwd, Annotations: call.Annotations}
+	return snapshot.Settle(snapshot.Decide(judged, mode, call.Plan)), nil
+}
+
+// snapshot returns the settings of the call's vault, with what the call and the run add to them.
+func (c *checker) snapshot(call checkCall) (*judge.Snapshot, error) {
+	if c.judges == nil {
+		c.judges, c.warned = map[string]*judge.Judge{}, map[settings.Problem]bool{}
+	}
+	if c.judges[call.Vault] == nil {
+		v, err := vault.Open(cmp.Or(call.Vault, "."))
+		if err != nil {
+			return nil, err
+		}
+		c.judges[call.Vault] = judge.New(c.store, v)
+	}
+	ofRun, runErr := judge.DecodeAllowlist(os.Getenv(judge.AllowlistVariable))
+	ofCall, callErr := call.Rules.Rules(permissions.FromUser)
+	if err := errors.Join(runErr, callErr); err != nil {
+		return nil, err
+	}
+	snapshot, err := c.judges[call.Vault].Now(append(ofCall, ofRun...)...)
+	if err != nil {
+		return nil, err
+	}
+	for _, problem := range snapshot.Settings.Problems {
+		if !c.warned[problem] {
+			c.warned[problem] = true
+			fmt.Fprintln(c.stderr, "chaperone: warning:", printable(problem.Error()))
+		}
+	}
+	return snapshot.Marking(call.Private, call.Locked)
+}
+
+func writeVerdict(out io.Writer, decision permissions.Decision) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(checkVerdict{decision.Verdict.String(), decision.Reason, append([]string{}, decision.Grants...)})
+}
+
+// explainDecision puts the verdict first, for a script, and then each part's.
+func explainDecision(decision permissions.Decision) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s: %s\n", decision.Verdict, printable(decision.Reason))
+	if len(decision.Parts) > 1 {
+		text.WriteString("\n")
+		for _, part := range decision.Parts {
+			fmt.Fprintf(&text, "  %-5s  %s\n         %s\n", part.Verdict, printable(part.Text), printable(part.Reason))
+		}
+	}
+	if decision.Instead != "" {
+		fmt.Fprintf(&text, "\nInstead: %s\n", printable(decision.Instead))
+	}
+	if len(decision.Grants) > 0 {
+		text.WriteString("\nThese allow rules would let it through:\n")
+		for _, grant := range decision.Grants {
+			fmt.Fprintf(&text, "  %s\n", printable(grant))
+		}
+	}
+	return text.String()
+}
+
+// printable spells out line breaks and escape codes, with which a command could forge a verdict on a terminal.
+func printable(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			safe.WriteRune(r)
+		} else {
+			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return safe.String()
+}
