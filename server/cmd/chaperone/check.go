@@ -1,14 +1,14 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -69,7 +69,7 @@ The rules in a verdict are those that "always" would save.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&defaults.Vault, "vault", "", "the vault's `folder` (default: the current one)")
+	flags.StringVar(&defaults.Vault, "vault", "", "the vault's `folder` (default: the vault that holds the current folder)")
 	flags.Func("mode", "the `mode`: chat-only, read-only, standard or full (default: the vault's)", func(mode string) error {
 		defaults.Mode = &mode
 		return nil
@@ -77,26 +77,6 @@ The rules in a verdict are those that "always" would save.`,
 	flags.BoolVar(&defaults.Plan, "plan", false, "judge with Plan on")
 	flags.BoolVar(&asJSON, "json", false, "print JSON; without a command, judge each line of standard input")
 	return cmd
-}
-
-// A checkCall is one line of input to check --json.
-type checkCall struct {
-	Tool        string
-	Input       json.RawMessage
-	Vault, Cwd  string
-	Mode        *string
-	Plan        bool
-	Rules       judge.RuleLists
-	Private     []string
-	Locked      []string
-	Annotations permissions.Annotations
-}
-
-// A checkVerdict is one line of its output.
-type checkVerdict struct {
-	Verdict string   `json:"verdict"`
-	Reason  string   `json:"reason"`
-	Rules   []string `json:"rules"`
 }
 
 // A checker judges calls in any number of vaults.
@@ -114,6 +94,9 @@ func (c *checker) command(out io.Writer, call checkCall, command string, asJSON 
 		return err
 	}
 	call.Tool, call.Input = "Bash", input
+	if call.Vault, call.Cwd, err = whereAmI(c.store, call.Vault); err != nil {
+		return err
+	}
 	decision, err := c.decide(call)
 	if err != nil {
 		return err
@@ -129,50 +112,37 @@ func (c *checker) command(out io.Writer, call checkCall, command string, asJSON 
 	return err
 }
 
-// stream answers each line of the input before it reads the next, so that a caller can hold a dialogue.
-func (c *checker) stream(cmd *cobra.Command, defaults checkCall) error {
-	done := make(chan error, 1)
-	go func() { done <- c.answerLines(bufio.NewReader(cmd.InOrStdin()), cmd.OutOrStdout(), defaults) }()
-	select {
-	case err := <-done:
-		return err
-	case <-cmd.Context().Done():
-		// A read of standard input cannot be interrupted.
-		return errors.New("interrupted")
+// whereAmI returns the vault, and the current folder if that lies in it. With no vault named, it is the nearest
+// folder upwards that shows signs of being one, so that a script that has changed folder still meets its rules.
+func whereAmI(store *settings.Store, named string) (root, cwd string, err error) {
+	if cwd, err = os.Getwd(); err == nil {
+		cwd, err = vault.Resolve(cwd)
 	}
-}
-
-func (c *checker) answerLines(in *bufio.Reader, out io.Writer, defaults checkCall) error {
-	for number := 1; ; number++ {
-		line, readErr := in.ReadBytes('\n')
-		if readErr != nil && !errors.Is(readErr, io.EOF) {
-			return readErr
+	if err != nil {
+		return "", "", err
+	}
+	if named != "" {
+		v, err := vault.Open(named)
+		if err != nil {
+			return "", "", err
 		}
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
-			decision, err := c.decideLine(line, defaults)
-			if err != nil {
-				decision = permissions.Decision{Reason: fmt.Sprintf("Line %d cannot be judged: %v", number, err)}
-			}
-			if err := writeVerdict(out, decision); err != nil {
-				return err
-			}
+		if _, inside := v.Rel(cwd); !inside {
+			cwd = ""
 		}
-		if readErr != nil {
-			return nil //nolint:nilerr // The input has ended.
+		return v.Root(), cwd, nil
+	}
+	// A broken settings.json is reported when the call is judged.
+	known, _ := store.Vaults()
+	for i, path := range known {
+		known[i], _ = vault.Resolve(path)
+	}
+	for dir := cwd; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		holds := func(name string) bool { _, err := os.Lstat(filepath.Join(dir, name)); return err == nil }
+		if slices.Contains(known, dir) || holds(settings.VaultFileName) || holds(".obsidian") {
+			return dir, cwd, nil
 		}
 	}
-}
-
-func (c *checker) decideLine(line []byte, defaults checkCall) (permissions.Decision, error) {
-	call := checkCall{Plan: defaults.Plan}
-	if err := json.Unmarshal(line, &call); err != nil {
-		return permissions.Decision{}, fmt.Errorf("it is not a call in JSON: %w", err)
-	}
-	if call.Tool == "" {
-		return permissions.Decision{}, errors.New(`it has no "tool"`)
-	}
-	call.Vault, call.Mode = cmp.Or(call.Vault, defaults.Vault), cmp.Or(call.Mode, defaults.Mode)
-	return c.decide(call)
+	return cwd, cwd, nil
 }
 
 func (c *checker) decide(call checkCall) (permissions.Decision, error) {
@@ -221,12 +191,6 @@ func (c *checker) snapshot(call checkCall) (*judge.Snapshot, error) {
 		}
 	}
 	return snapshot.Marking(call.Private, call.Locked)
-}
-
-func writeVerdict(out io.Writer, decision permissions.Decision) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(checkVerdict{decision.Verdict.String(), decision.Reason, append([]string{}, decision.Grants...)})
 }
 
 // explainDecision puts the verdict first, for a script, and then each part's.

@@ -44,6 +44,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		checkCommand(),
 		versionCommand(),
 	)
 	return root
