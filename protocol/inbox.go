@@ -25,7 +25,7 @@ const (
 
 // A Run is the report of one unattended run. chaperone run --json prints it.
 type Run struct {
-	// SessionID is the run's chat. A run that failed its preflight has an empty one.
+	// SessionID is the run's chat. It holds no prompt when the preflight failed.
 	SessionID string    `json:"sessionId"`
 	Vault     string    `json:"vault"`
 	Prompt    string    `json:"prompt"`

@@ -129,6 +129,12 @@ func Methods() []Method {
 	}
 }
 
+// The topics of [Changed].
+const (
+	TopicSettings = "settings"
+	TopicInbox    = "inbox"
+)
+
 // Changed names what to fetch again.
 type Changed struct {
 	Topic string `json:"topic" jsonschema:"enum=settings,enum=inbox"`

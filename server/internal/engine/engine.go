@@ -88,6 +88,9 @@ type Offer struct {
 	Models []Model
 	// CommandDirs each hold a commands/ and a skills/ folder, or neither. Earlier ones win.
 	CommandDirs []string
+	// Memory is the user's own instruction file, when [Spec.Private] keeps the agent from loading it.
+	// The session sends it instead, without what is private.
+	Memory string
 }
 
 // A Model is one choice in the model picker.
