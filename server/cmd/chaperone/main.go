@@ -45,6 +45,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		checkCommand(),
+		hookCommand(),
 		versionCommand(),
 	)
 	return root

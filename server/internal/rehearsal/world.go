@@ -36,6 +36,7 @@ func NewWorld(root string, model *Model, programs ...string) (*World, error) {
 		"ANTHROPIC_API_KEY=scripted",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		"CLAUDE_CODE_TMPDIR=" + temp,
+		"OPENAI_API_KEY=scripted",
 	}
 	if runtime.GOOS == "windows" {
 		w.Env = append(w.Env, "USERPROFILE="+home, "TEMP="+temp, "TMP="+temp, "SystemRoot="+os.Getenv("SystemRoot"))
@@ -54,7 +55,7 @@ func NewWorld(root string, model *Model, programs ...string) (*World, error) {
 			return nil, err
 		}
 	}
-	return w, nil
+	return w, w.Write(map[string]string{CodexConfigFile: codexConfig(model)})
 }
 
 func searchPath(programs []string) string {

@@ -1,0 +1,148 @@
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"chaperone/server/internal/engine"
+	"chaperone/server/internal/engine/codex/hook"
+)
+
+const (
+	// announceLimit is how long a hook may be ahead of Codex's word that it has started it.
+	announceLimit = 10 * time.Second
+	// startLimit is how long an allowed call may show no item. One that fails early, such as a patch
+	// that does not fit its file, never has one, and other calls would queue behind it for ever.
+	startLimit = 5 * time.Second
+)
+
+// A hookRun is a run of the hook that Codex has announced on its own pipe.
+type hookRun struct {
+	// ctx ends when Codex stops waiting for the verdict.
+	ctx     context.Context
+	cancel  context.CancelFunc
+	claimed bool
+}
+
+// An allowedCall is a call that the hook let through.
+type allowedCall struct {
+	translation
+	started, finished bool
+}
+
+func (c *allowedCall) runsCommand() bool { return c.command != "" && c.started && !c.finished }
+
+func deny(message string) hook.Verdict { return hook.Verdict{Message: message} }
+
+// decide answers the hook.
+func (a *agent) decide(ctx context.Context, request hook.Request) hook.Verdict {
+	t := a.enter()
+	if t == nil {
+		return deny("No turn is running.")
+	}
+	defer t.deciding.Done()
+	run := a.claim(ctx, t, request.ID)
+	if run == nil {
+		return deny("Codex is not waiting for a verdict on this call.")
+	}
+	if a.ownTool(request.Tool) != nil || isInert(request.Tool) {
+		return hook.Verdict{Allow: true}
+	}
+	allowed, err := a.translate(run.ctx, request)
+	if err != nil {
+		return deny(err.Error())
+	}
+	for i, call := range allowed.calls {
+		a.host.Report(engine.ToolStarted{Call: call})
+		answer := a.host.Authorize(run.ctx, call)
+		if !answer.Allow || run.ctx.Err() != nil {
+			for _, call := range allowed.calls[:i+1] {
+				a.host.Report(engine.ToolFinished{ID: call.ID, Output: answer.Message, Failed: true})
+			}
+			return deny(answer.Message)
+		}
+	}
+
+	verdict := hook.Verdict{Allow: true}
+	if allowed.command != "" && a.wrapsShell() {
+		allowed.command = quote(a.spec.ShellWrapper) + " " + quote(allowed.command)
+		verdict.Command = allowed.command
+	}
+	call := &allowedCall{translation: allowed}
+	a.update(func(t *turn) { t.calls[request.ID] = call })
+	time.AfterFunc(startLimit, func() {
+		a.update(func(*turn) {
+			if !call.started {
+				a.finish(call, "Codex reported no result for this call.", true)
+			}
+		})
+	})
+	return verdict
+}
+
+// claim ties a request to a run of the hook that Codex has announced, so that no other program of this user
+// can have a call of its own invention put to the user. A second claim on one run withdraws the first too,
+// since either could be the false one.
+func (a *agent) claim(ctx context.Context, t *turn, id string) *hookRun {
+	ctx, cancel := context.WithTimeout(ctx, announceLimit)
+	defer cancel()
+	defer context.AfterFunc(t.ctx, cancel)()
+	var claimed *hookRun
+	a.await(ctx, func() bool {
+		run := t.hooks[id]
+		if run == nil {
+			return false
+		}
+		if run.claimed {
+			run.cancel()
+		}
+		if run.claimed = true; run.ctx.Err() == nil {
+			claimed = run
+		}
+		return true
+	})
+	return claimed
+}
+
+// finish reports a call's result, once. The caller holds the lock.
+func (a *agent) finish(allowed *allowedCall, output string, failed bool) {
+	if allowed.finished {
+		return
+	}
+	allowed.finished = true
+	for _, call := range allowed.calls {
+		a.host.Report(engine.ToolFinished{ID: call.ID, Output: output, Failed: failed})
+	}
+}
+
+// ask puts a question or a plan to the host.
+func (a *agent) ask(t *turn, call engine.Call) engine.Answer {
+	a.host.Report(engine.ToolStarted{Call: call})
+	answer := a.host.Authorize(t.ctx, call)
+	a.host.Report(engine.ToolFinished{ID: call.ID, Output: answer.Message, Failed: !answer.Allow})
+	return answer
+}
+
+func (a *agent) ownTool(name string) *engine.Tool {
+	if i := slices.IndexFunc(a.spec.Tools, func(tool engine.Tool) bool { return tool.Name == name }); i >= 0 {
+		return &a.spec.Tools[i]
+	}
+	return nil
+}
+
+// subagent returns the value of [engine.Call.Subagent] for a thread.
+func (a *agent) subagent(thread string) string {
+	if thread == a.thread {
+		return ""
+	}
+	return thread
+}
+
+func newCall(id, tool string, input any) engine.Call {
+	call := engine.Call{ID: id}
+	call.Tool = tool
+	call.Input, _ = json.Marshal(input) // Inputs are made of strings and of JSON that has been parsed.
+	return call
+}

@@ -1,0 +1,132 @@
+// Package hook carries Codex's PreToolUse hook to the server that owns the agent, and the verdict back.
+//
+// The channel is a Unix socket in a folder that only this user can enter. All that a caller can do on it is
+// describe a call and hear the verdict: there is no message that answers a question or grants anything.
+package hook
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// maxRequest bounds a request in bytes.
+const maxRequest = 32 << 20
+
+// A Request is what Codex writes to the hook's standard input.
+type Request struct {
+	Tool  string          `json:"tool_name"`
+	Input json.RawMessage `json:"tool_input"`
+	ID    string          `json:"tool_use_id"`
+	// ParentID is set for a patch that Codex found inside a shell command.
+	ParentID string `json:"parent_tool_use_id"`
+	Cwd      string `json:"cwd"`
+	// Agent is set in a subagent.
+	Agent string `json:"agent_id"`
+}
+
+// A Verdict settles a request. The zero value denies it.
+type Verdict struct {
+	Allow bool `json:"allow"`
+	// Message tells the model why a call was denied.
+	Message string `json:"message,omitzero"`
+	// Command is run in place of an allowed shell command, when it is set.
+	Command string `json:"command,omitzero"`
+}
+
+// Run is the hook's side: it passes the request on stdin to the server at socket, and prints the verdict
+// as Codex reads it. On an error the program must exit with a failure, which blocks the call.
+func Run(ctx context.Context, socket string, stdin io.Reader, stdout io.Writer) error {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+	if err != nil {
+		return fmt.Errorf("the server that decides this call cannot be reached: %w", err)
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	var request json.RawMessage
+	if err := json.NewDecoder(stdin).Decode(&request); err != nil {
+		return fmt.Errorf("reading the call: %w", err)
+	}
+	if _, err := conn.Write(request); err != nil {
+		return fmt.Errorf("sending the call to the server: %w", err)
+	}
+	var verdict Verdict
+	if err := json.NewDecoder(conn).Decode(&verdict); err != nil {
+		return fmt.Errorf("the server gave no verdict: %w", err)
+	}
+	output := map[string]any{"hookEventName": "PreToolUse"}
+	switch {
+	case !verdict.Allow:
+		if verdict.Message == "" {
+			verdict.Message = "Chaperone denied this call."
+		}
+		output["permissionDecision"], output["permissionDecisionReason"] = "deny", verdict.Message
+	case verdict.Command != "":
+		output["permissionDecision"], output["updatedInput"] = "allow", map[string]string{"command": verdict.Command}
+	default:
+		// Codex takes silence for consent, and a bare "allow" for a failure.
+		return nil
+	}
+	return json.NewEncoder(stdout).Encode(map[string]any{"hookSpecificOutput": output})
+}
+
+// A Server answers the hooks of one agent.
+type Server struct {
+	// Socket is the address to give the hook.
+	Socket   string
+	listener net.Listener
+	cancel   context.CancelFunc
+	running  sync.WaitGroup
+}
+
+// Listen serves requests with decide, each in a goroutine of its own, until Close.
+func Listen(decide func(context.Context, Request) Verdict) (*Server, error) {
+	// The path of a socket must be short, so it cannot go in the session's own folder.
+	dir, err := os.MkdirTemp("", "chaperone-")
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{Socket: filepath.Join(dir, "hook")}
+	if s.listener, err = net.Listen("unix", s.Socket); err != nil {
+		return nil, errors.Join(err, os.Remove(dir))
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	s.cancel = cancel
+	s.running.Go(func() {
+		// Once nothing accepts, a hook must fail rather than wait.
+		defer s.listener.Close()
+		for {
+			conn, err := s.listener.Accept()
+			if err != nil {
+				return
+			}
+			s.running.Go(func() { serve(ctx, conn, decide) })
+		}
+	})
+	return s, nil
+}
+
+func serve(ctx context.Context, conn net.Conn, decide func(context.Context, Request) Verdict) {
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	verdict := Verdict{Message: "Chaperone could not read this call. It may be too large."}
+	var request Request
+	if json.NewDecoder(io.LimitReader(conn, maxRequest)).Decode(&request) == nil {
+		verdict = decide(ctx, request)
+	}
+	_ = json.NewEncoder(conn).Encode(verdict) // A hook that hears nothing blocks its call.
+}
+
+// Close withdraws the open requests, waits for them, and removes the socket.
+func (s *Server) Close() {
+	s.cancel()
+	s.listener.Close()
+	s.running.Wait()
+	os.RemoveAll(filepath.Dir(s.Socket))
+}

@@ -1,0 +1,107 @@
+// Package hosttest has an [engine.Host] for the tests of an engine: it answers as it is told, and keeps what it saw.
+package hosttest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"chaperone/server/internal/engine"
+)
+
+// A Host allows every call, unless Decide is set.
+type Host struct {
+	Decide func(context.Context, engine.Call) engine.Answer
+
+	mu     sync.Mutex
+	calls  []engine.Call
+	events []engine.Event
+}
+
+// DenyIf returns a Decide that denies the calls whose input holds text.
+func DenyIf(text string) func(context.Context, engine.Call) engine.Answer {
+	return func(_ context.Context, call engine.Call) engine.Answer {
+		return engine.Answer{Allow: !strings.Contains(string(call.Input), text), Message: "the host says no"}
+	}
+}
+
+// Screen implements [engine.Host].
+func (*Host) Screen(engine.Call) error { return nil }
+
+// Authorize implements [engine.Host].
+func (h *Host) Authorize(ctx context.Context, call engine.Call) engine.Answer {
+	h.mu.Lock()
+	h.calls = append(h.calls, call)
+	h.mu.Unlock()
+	if h.Decide == nil {
+		return engine.Answer{Allow: true}
+	}
+	return h.Decide(ctx, call)
+}
+
+// Run implements [engine.Host]. Its output describes the call.
+func (*Host) Run(_ context.Context, call engine.Call) (string, error) {
+	return fmt.Sprintf("ran %s %s", call.Tool, call.Input), nil
+}
+
+// Report implements [engine.Host].
+func (h *Host) Report(event engine.Event) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.events = append(h.events, event)
+}
+
+// Calls returns the calls that reached Authorize, in order.
+func (h *Host) Calls() []engine.Call {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.calls)
+}
+
+// Asked returns a line for each of Calls: its tool and its input.
+func (h *Host) Asked() []string {
+	var lines []string
+	for _, call := range h.Calls() {
+		lines = append(lines, call.Tool+" "+string(call.Input))
+	}
+	return lines
+}
+
+// Unfinished returns the ids of the calls that reached Authorize and do not have exactly one result.
+func (h *Host) Unfinished() []string {
+	results := map[string]int{}
+	for _, event := range Events[engine.ToolFinished](h) {
+		results[event.ID]++
+	}
+	var ids []string
+	for _, call := range h.Calls() {
+		if results[call.ID] != 1 {
+			ids = append(ids, call.ID)
+		}
+	}
+	return ids
+}
+
+// Text joins the reply so far.
+func (h *Host) Text() string {
+	var text strings.Builder
+	for _, event := range Events[engine.Text](h) {
+		text.WriteString(event.Text)
+	}
+	return text.String()
+}
+
+// Events returns the events of one type.
+func Events[E engine.Event](h *Host) []E {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var events []E
+	for _, event := range h.events {
+		if event, ok := event.(E); ok {
+			events = append(events, event)
+		}
+	}
+	return events
+}

@@ -1,0 +1,114 @@
+// Package recap keeps what an engine needs to carry a conversation over to a new process: the agent's own id
+// for it and, for when the agent cannot resume that, the words that were said.
+package recap
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"chaperone/server/internal/engine"
+)
+
+// limit is how many bytes of the latest exchanges are retold.
+const limit = 200 << 10
+
+// An exchange is one line of the log.
+type exchange struct {
+	// ID is the agent's name for the conversation, and Shape what was fixed when that began.
+	ID     string `json:"id"`
+	Shape  string `json:"shape"`
+	Prompt string `json:"prompt,omitzero"`
+	Reply  string `json:"reply,omitzero"`
+}
+
+// A Log is the record of one session. It is not safe for concurrent use.
+type Log struct {
+	path, shape string
+	last        exchange
+	earlier     string
+}
+
+// Open reads the log in a session's state folder. There is none before the first prompt.
+func Open(spec engine.Spec) (*Log, error) {
+	log := &Log{path: filepath.Join(spec.StateDir, "recap.jsonl"), shape: fmt.Sprint(spec.ChatOnly, " ", spec.Dir)}
+	if spec.ChatOnly {
+		// The neutral folder is a new one each time.
+		log.shape = "chat-only"
+	}
+	for _, tool := range spec.Tools {
+		log.shape += " " + tool.Name
+	}
+	data, err := os.ReadFile(log.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var said []string
+	size := 0
+	for _, line := range slices.Backward(bytes.Split(data, []byte("\n"))) {
+		var entry exchange
+		if json.Unmarshal(line, &entry) != nil {
+			continue // A crash can tear a line.
+		}
+		if log.last.ID == "" {
+			log.last = entry
+		}
+		text := "User: " + entry.Prompt
+		if entry.Prompt == "" {
+			text = "You: " + entry.Reply
+		}
+		if size += len(text); size > limit {
+			break
+		}
+		said = append(said, text)
+	}
+	slices.Reverse(said)
+	log.earlier = strings.Join(said, "\n\n")
+	return log, os.MkdirAll(spec.StateDir, 0o700)
+}
+
+// ID returns the conversation to resume. It is empty when there is none, or when that one began with
+// another folder or other tools, which an agent cannot change later.
+func (l *Log) ID() string {
+	if l.last.Shape != l.shape {
+		return ""
+	}
+	return l.last.ID
+}
+
+// Prompt records a prompt to the conversation id, and returns the blocks to send:
+// a conversation that is new to the agent is first told what was said before.
+func (l *Log) Prompt(id string, blocks []engine.Block) ([]engine.Block, error) {
+	var prompt strings.Builder
+	for _, block := range blocks {
+		fmt.Fprintln(&prompt, block.Text)
+	}
+	if id != l.last.ID && l.earlier != "" {
+		retold := "<earlier_conversation>\n" + l.earlier + "\n</earlier_conversation>\n\n"
+		blocks = append([]engine.Block{{Text: retold}}, blocks...)
+	}
+	return blocks, l.add(exchange{ID: id, Shape: l.shape, Prompt: prompt.String()})
+}
+
+// Reply records the answer to the last prompt.
+func (l *Log) Reply(text string) error {
+	if text == "" || l.last.ID == "" {
+		return nil
+	}
+	return l.add(exchange{ID: l.last.ID, Shape: l.shape, Reply: text})
+}
+
+func (l *Log) add(entry exchange) error {
+	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	l.last = entry
+	return errors.Join(json.NewEncoder(file).Encode(entry), file.Close())
+}
