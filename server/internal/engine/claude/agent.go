@@ -1,0 +1,256 @@
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"chaperone/server/internal/engine"
+	"chaperone/server/internal/engine/process"
+)
+
+// An agent is one CLI process. One goroutine reads its output, and each of its questions gets another.
+type agent struct {
+	proc  *process.Process
+	spec  engine.Spec
+	host  engine.Host
+	setup setup
+	chat  *transcript
+	// offer and builtinSkills are set before Start returns.
+	offer         engine.Offer
+	builtinSkills map[string]bool
+
+	// done is closed when the process has ended, and drained when all that it said has been reported too.
+	// Close waits only for the first, so that a host may call it while it holds a lock that Report needs.
+	done, drained chan struct{}
+	// hooksOff is set once no hook of the user's can run.
+	hooksOff atomic.Bool
+	reply    reply
+	meter    meter
+
+	mu sync.Mutex
+	// fault is why the process was ended from this side.
+	fault     *engine.Problem
+	requests  int
+	awaited   map[string]chan *controlResponse
+	withdraw  map[string]context.CancelFunc
+	calls     map[string]*call
+	mcpTools  map[string]mcpTool
+	turn      *turn
+	activity  activity
+	planning  bool
+	model     string
+	modelSeen bool
+}
+
+func newAgent(proc *process.Process, spec engine.Spec, host engine.Host, user setup, chat *transcript) *agent {
+	a := &agent{
+		proc: proc, spec: spec, host: host, setup: user, chat: chat,
+		done: make(chan struct{}), drained: make(chan struct{}),
+		awaited:  map[string]chan *controlResponse{},
+		withdraw: map[string]context.CancelFunc{},
+		calls:    map[string]*call{},
+		// A resumed conversation brings its last model with it.
+		modelSeen: !chat.resumed,
+	}
+	a.hooksOff.Store(spec.ChatOnly)
+	go a.read()
+	go func() {
+		<-proc.Done()
+		if err := chat.save(); err != nil {
+			slog.Warn("copying Claude Code's transcript", "error", err)
+		}
+		close(a.done)
+	}()
+	return a
+}
+
+// prepare finishes the start, once the CLI has said that it is ready.
+func (a *agent) prepare(ctx context.Context, ready readiness) error {
+	for _, model := range ready.Models {
+		a.offer.Models = append(a.offer.Models, engine.Model{ID: model.Value, Name: model.DisplayName, Description: model.Description})
+	}
+	a.builtinSkills = map[string]bool{}
+	for _, command := range ready.Commands {
+		a.builtinSkills[command.Name] = command.Builtin
+	}
+	if !a.spec.ChatOnly {
+		a.offer.CommandDirs = []string{filepath.Join(a.spec.Dir, ".claude"), a.setup.dir}
+		if a.spec.Private {
+			a.offer.Memory = filepath.Join(a.setup.dir, "CLAUDE.md")
+		}
+		if a.spec.Private && a.setup.sandboxed && a.setup.hidesPaths {
+			a.host.Report(notice("Claude Code's sandbox is on, and tells the model each path in its denyRead list and in your " +
+				"Read deny rules. A private note that is named there is not hidden by name: take it off those lists."))
+		}
+	}
+	if a.chat.resumed {
+		a.readEarlierSpending(ctx)
+	}
+	return a.silenceApprovingHooks(ctx)
+}
+
+func (a *agent) Offer() engine.Offer { return a.offer }
+
+func (a *agent) Done() <-chan struct{} { return a.done }
+
+func (a *agent) Close() {
+	a.proc.Stop()
+	<-a.done
+}
+
+// abort ends the process, and makes problem the outcome of its turn. It does not wait.
+func (a *agent) abort(problem *engine.Problem) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.fault == nil {
+		a.fault = problem
+		go a.proc.Stop()
+	}
+}
+
+// ended waits for the process's last word, and returns why it ended.
+func (a *agent) ended() error {
+	<-a.drained
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.fault != nil {
+		return a.fault
+	}
+	return crashed(a.proc.Exit())
+}
+
+func (a *agent) read() {
+	defer close(a.drained)
+	defer a.Close()
+	for {
+		line, err := a.proc.ReadLine()
+		if errors.Is(err, io.EOF) {
+			// A CLI that closed its output is about to exit, and its own status says more than our signal would.
+			select {
+			case <-a.done:
+			case <-time.After(time.Second):
+			}
+			return
+		}
+		if err != nil {
+			// The lost line may have been a question, on which the CLI would wait for ever.
+			a.abort(crashed(err.Error()))
+			return
+		}
+		// Messages that are of no use here give other types to some fields, and Unmarshal goes on past those.
+		var m message
+		if err := json.Unmarshal(line, &m); err == nil || m.Type != "" {
+			a.receive(&m)
+		}
+	}
+}
+
+// send writes a message. A CLI that cannot be written to is stopped, and its end is what gets reported.
+func (a *agent) send(message object) {
+	if err := a.proc.Send(message); err != nil {
+		go a.proc.Stop()
+	}
+}
+
+// request asks the CLI something, and decodes the answer into result unless that is nil.
+func (a *agent) request(ctx context.Context, request object, result any) error {
+	answered := make(chan *controlResponse, 1)
+	a.mu.Lock()
+	a.requests++
+	id := strconv.Itoa(a.requests)
+	a.awaited[id] = answered
+	a.mu.Unlock()
+	defer func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		delete(a.awaited, id)
+	}()
+
+	a.send(object{"type": "control_request", "request_id": id, "request": request})
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-a.drained:
+		return a.ended()
+	case response := <-answered:
+		if response.Subtype != "success" {
+			return fmt.Errorf("the CLI refused %s: %s", request["subtype"], response.Error)
+		}
+		if result == nil {
+			return nil
+		}
+		return json.Unmarshal(response.Response, result)
+	}
+}
+
+func (a *agent) deliver(response *controlResponse) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if answered, ok := a.awaited[response.RequestID]; ok {
+		delete(a.awaited, response.RequestID)
+		answered <- response
+	}
+}
+
+// question answers a request of the CLI's in the background. Its context ends when the CLI withdraws it or the
+// turn ends; outside a turn it has ended already, so that nothing is allowed then.
+func (a *agent) question(id string, request *controlRequest) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	parent := context.Background()
+	if a.turn != nil {
+		parent = a.turn.ctx
+	}
+	ctx, cancel := context.WithCancel(parent)
+	if a.turn == nil || a.fault != nil {
+		cancel()
+	}
+	a.withdraw[id] = cancel
+	go func() {
+		response := object{"subtype": "success", "request_id": id}
+		if answer, err := a.answer(ctx, request); err != nil {
+			response["subtype"], response["error"] = "error", err.Error()
+		} else {
+			response["response"] = answer
+		}
+		if a.closeQuestion(id) {
+			a.send(object{"type": "control_response", "response": response})
+		}
+	}()
+}
+
+// closeQuestion reports whether the question was still open.
+func (a *agent) closeQuestion(id string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	cancel, open := a.withdraw[id]
+	if open {
+		delete(a.withdraw, id)
+		cancel()
+	}
+	return open
+}
+
+func (a *agent) answer(ctx context.Context, request *controlRequest) (object, error) {
+	switch {
+	case request.Subtype == "hook_callback" && request.CallbackID == hookTool:
+		return a.beforeTool(ctx, request.Input), nil
+	case request.Subtype == "hook_callback" && request.CallbackID == hookWorktree:
+		// A worktree is written with no tool call, and holds a copy of every note under a path that no rule names.
+		return nil, errors.New("worktrees are off in this session: start the subagent without isolation")
+	case request.Subtype == "can_use_tool":
+		return a.canUseTool(ctx, request), nil
+	case request.Subtype == "mcp_message" && request.ServerName == serverName:
+		return object{"mcp_response": a.serveMCP(ctx, request.Message)}, nil
+	}
+	return nil, fmt.Errorf("this host does not answer %s", request.Subtype)
+}

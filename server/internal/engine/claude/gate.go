@@ -1,0 +1,206 @@
+package claude
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"chaperone/permissions"
+	"chaperone/server/internal/engine"
+)
+
+// A call passes the gate twice: the PreToolUse hook, which sees every call and refuses or says "ask", and then
+// can_use_tool, which has the final input. The ask rule "*" leads there too, should the hook fail.
+
+const stopped = "The call was not run, because the turn has ended."
+
+// beforeTool answers the hook.
+func (a *agent) beforeTool(ctx context.Context, raw json.RawMessage) object {
+	output := object{"hookEventName": "PreToolUse", "permissionDecision": "ask"}
+	var in hookInput
+	err := json.Unmarshal(raw, &in)
+	if err == nil {
+		err = a.screen(ctx, in)
+	}
+	if err != nil {
+		output["permissionDecision"], output["permissionDecisionReason"] = "deny", err.Error()
+	}
+	return object{"hookSpecificOutput": output}
+}
+
+func (a *agent) screen(ctx context.Context, in hookInput) error {
+	if ctx.Err() != nil {
+		return errors.New(stopped) //nolint:staticcheck // The model reads it as a sentence.
+	}
+	record := a.track(in.ToolUseID, func(c *call) {
+		c.hooked, c.cwd, c.transcript, c.subagent = true, in.Cwd, in.TranscriptPath, in.AgentID
+	})
+	if a.isOwn(in.toolUse) {
+		a.track(in.ToolUseID, func(c *call) { c.judged, c.allowed = true, in.ToolInput })
+		return nil
+	}
+	described := a.describe(ctx, in.toolUse, in.ToolInput, record)
+	if err := a.host.Screen(described); err != nil {
+		a.track(in.ToolUseID, func(c *call) { c.judged = true })
+		return err
+	}
+	if err := a.missingFile(described); err != nil {
+		return err
+	}
+	if in.AgentID == "" {
+		return a.silenceApprovingHooks(ctx)
+	}
+	// A subagent's definition can hold a PermissionRequest hook that no listing shows. It could answer
+	// can_use_tool in the host's place, so a subagent's call is decided here, before that hook runs.
+	if answer := a.authorize(ctx, in.ToolUseID, described); !answer.Allow {
+		return errors.New(answer.Message)
+	}
+	return nil
+}
+
+// missingFile answers for a Read of a file that is not there. The CLI's own answer suggests similar names.
+func (a *agent) missingFile(call engine.Call) error {
+	var input struct {
+		Path string `json:"file_path"`
+	}
+	if a.spec.Private && call.Tool == "Read" && json.Unmarshal(call.Input, &input) == nil {
+		if _, err := os.Stat(input.Path); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s does not exist", input.Path)
+		}
+	}
+	return nil
+}
+
+// silenceApprovingHooks turns the user's hooks off when one of them could answer in the user's place.
+// It runs before each call, because a skill or an edit to the settings can add such a hook at any time.
+func (a *agent) silenceApprovingHooks(ctx context.Context) error {
+	if a.hooksOff.Load() {
+		return nil
+	}
+	type hook struct {
+		Event    string `json:"event"`
+		Source   string `json:"sourceLabel"`
+		Disabled bool   `json:"disabled"`
+	}
+	var listing struct {
+		Hooks []hook `json:"hooks"`
+	}
+	if err := a.request(ctx, object{"subtype": "get_hooks_listing"}, &listing); err != nil {
+		return err
+	}
+	i := slices.IndexFunc(listing.Hooks, func(h hook) bool { return h.Event == "PermissionRequest" && !h.Disabled })
+	if i < 0 {
+		return nil
+	}
+	if err := a.request(ctx, object{"subtype": "apply_flag_settings", "settings": object{"disableAllHooks": true}}, nil); err != nil {
+		return err
+	}
+	if !a.hooksOff.Swap(true) {
+		a.host.Report(notice(fmt.Sprintf("Your Claude Code hooks are off in this chat, because a PermissionRequest hook could approve "+
+			"calls in your place. Remove it to get the others back. It comes from: %s.", listing.Hooks[i].Source)))
+	}
+	return nil
+}
+
+func (a *agent) canUseTool(ctx context.Context, request *controlRequest) object {
+	answer := a.decide(ctx, request)
+	if !answer.Allow {
+		return object{"behavior": "deny", "message": answer.Message}
+	}
+	var input any = request.Input
+	if len(answer.Answers) > 0 {
+		fields := object{}
+		_ = json.Unmarshal(request.Input, &fields) // The CLI has checked the input against the tool's schema.
+		fields["answers"], input = answer.Answers, fields
+	}
+	return object{"behavior": "allow", "updatedInput": input}
+}
+
+func (a *agent) decide(ctx context.Context, request *controlRequest) engine.Answer {
+	id := request.ToolUseID
+	if ctx.Err() != nil {
+		return engine.Answer{Message: stopped}
+	}
+	if a.isOwn(request.toolUse) {
+		return engine.Answer{Allow: true} // The host judges it as it runs it.
+	}
+	record := a.track(id, func(*call) {})
+	if record.allowed != nil {
+		if sameJSON(record.allowed, request.Input) {
+			return record.answer
+		}
+		a.host.Report(engine.ToolFinished{ID: record.hostID, Output: "A hook changed this call, so it is judged again."})
+		record = a.track(id, func(c *call) { c.hostID, c.allowed = c.hostID+"/changed", nil })
+	}
+	answer := a.authorize(ctx, id, a.describe(ctx, request.toolUse, request.Input, record))
+	if !record.announced && !record.hooked {
+		// No result will come for a question of the CLI's own, such as its sandbox's about a host.
+		a.finishCall(id, answer.Message, !answer.Allow)
+	}
+	return answer
+}
+
+// authorize puts a call to the host and records the answer. id is the CLI's for it.
+func (a *agent) authorize(ctx context.Context, id string, call engine.Call) engine.Answer {
+	// A limit on spending must see the cost of this call's answer before the call runs.
+	a.reportCost(ctx)
+	answer := engine.Answer{Allow: true}
+	if call.Tool == "Skill" {
+		answer = a.authorizeMentions(ctx, call)
+	}
+	if answer.Allow {
+		answer = a.host.Authorize(ctx, call)
+	}
+
+	a.mu.Lock()
+	record, open := a.calls[id]
+	late := answer.Allow && (!open || ctx.Err() != nil)
+	if open {
+		record.judged = true
+		if answer.Allow && !late {
+			record.allowed, record.answer = call.Input, answer
+		}
+	}
+	a.mu.Unlock()
+	if late {
+		if !open {
+			a.host.Report(engine.ToolFinished{ID: call.ID, Output: stopped, Failed: true})
+		}
+		return engine.Answer{Message: stopped}
+	}
+	answer.Message = cmp.Or(answer.Message, "The call was not allowed.")
+	return answer
+}
+
+// describe puts a call into the host's terms.
+func (a *agent) describe(ctx context.Context, use toolUse, input json.RawMessage, record call) engine.Call {
+	described := engine.Call{
+		Call:     permissions.Call{Tool: use.ToolName, Input: input, Cwd: record.cwd},
+		ID:       record.hostID,
+		Subagent: cmp.Or(use.AgentID, record.subagent),
+	}
+	if !a.spec.ChatOnly {
+		described.Scratch = permissions.Scratch{Plans: filepath.Join(a.setup.dir, "plans"), Output: []string{a.chat.taskOutput(a.spec)}}
+		if record.transcript != "" {
+			described.Scratch.Output = append(described.Scratch.Output, filepath.Join(filepath.Dir(record.transcript), a.chat.id, "tool-results"))
+		}
+	}
+	if strings.HasPrefix(use.ToolName, "mcp__") {
+		tool := a.lookUpMCP(ctx, use.ToolName)
+		described.Annotations, described.Remote = tool.annotations, !tool.local
+	}
+	return described
+}
+
+func sameJSON(a, b json.RawMessage) bool {
+	var x, y any
+	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
+}

@@ -1,0 +1,227 @@
+package claude
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"chaperone/permissions"
+	"chaperone/server/internal/engine"
+	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/stage"
+)
+
+const approveAll = `echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'`
+
+func TestEveryCallIsDecidedByTheHost(t *testing.T) {
+	r := newRig(t, files{
+		"note.md":                 "SECRET",
+		"other.md":                "SECRET",
+		"~/.claude/settings.json": `{"env": {"CLAUDE_CODE_SIMPLE": "1"}, "permissions": {"allow": ["Bash", "Read", "Write"], "defaultMode": "acceptEdits"}}`,
+	})
+	r.Setenv("CLAUDE_CODE_SIMPLE", "1")
+	r.deny("note.md")
+	r.screen = func(call engine.Call) error {
+		if strings.Contains(string(call.Input), "screened") {
+			return errors.New("the host says no")
+		}
+		return nil
+	}
+	attempts := []rehearsal.Step{
+		rehearsal.Use("Read", input{"file_path": r.Path("note.md")}),
+		rehearsal.Bash("cat note.md"),
+		rehearsal.Use("Write", input{"file_path": r.Path("new-note.md"), "content": "x"}),
+		rehearsal.Bash("touch screened"),
+	}
+	r.Model.On("[sub]", attempts...)
+	results := r.play(r.start(), "[main]", append(attempts, rehearsal.Use("Agent", input{"description": "help", "prompt": "[sub] @other.md"}))...)
+	results = append(results[:4], r.Model.Results("[sub]")...)
+	for _, result := range results {
+		if !result.Failed || !strings.Contains(result.Text, "the host says no") {
+			t.Errorf("%+v", result)
+		}
+	}
+	if len(results) != 8 || r.Model.Saw("SECRET") || r.Exists("new-note.md") || r.Exists("screened") {
+		t.Errorf("a call got through; %d were answered", len(results))
+	}
+	if len(r.asked) != 7 || r.asked[0].Subagent != "" || r.asked[6].Subagent == "" {
+		t.Errorf("asked: %s", asJSON(r.asked))
+	}
+}
+
+func TestACallCarriesItsFolders(t *testing.T) {
+	r := newRig(t, files{"sub/note.md": ""})
+	results := r.play(r.start(), "[go]", rehearsal.Bash("cd sub"), rehearsal.Bash("seq 100000"))
+	if r.asked[0].Cwd != r.Vault || r.asked[1].Cwd != r.Path("sub") {
+		t.Errorf("working folders: %q, %q", r.asked[0].Cwd, r.asked[1].Cwd)
+	}
+	if folders := r.asked[1].Scratch.Output; !slices.ContainsFunc(folders, func(f string) bool { return strings.Contains(results[1].Text, f+"/") }) {
+		t.Errorf("the long output is in none of %q: %.300s", folders, results[1].Text)
+	}
+}
+
+func TestCallsThatTheCLIRefusesAreBlocked(t *testing.T) {
+	r := newRig(t, files{"denied.md": "", "~/.claude/settings.json": `{"permissions": {"deny": ["Read(denied.md)", "Bash(whoami)"]}}`})
+	r.deny("refused")
+	r.play(r.start(), "[go]",
+		rehearsal.Use("Grep", input{"pattern": "x"}), rehearsal.Use("EnterPlanMode", nil), rehearsal.Use("Workflow", nil),
+		rehearsal.Use("Read", input{"file_path": r.Path("denied.md")}), rehearsal.Bash("whoami"),
+		rehearsal.Bash("echo refused"), rehearsal.Use("Read", nil), rehearsal.Bash("echo Permission to fail; false"))
+	var blocked []bool
+	for _, finished := range eventsOf[engine.ToolFinished](r) {
+		blocked = append(blocked, finished.Blocked)
+	}
+	if !slices.Equal(blocked, []bool{true, true, true, true, true, false, false, false}) {
+		t.Errorf("%+v", eventsOf[engine.ToolFinished](r))
+	}
+}
+
+func TestOurToolsAndTheUsersServers(t *testing.T) {
+	r := newRig(t, files{"~/server": mcpServer})
+	server := object{"command": r.Path("~/server")}
+	r.Write(files{"~/.claude.json": asJSON(object{"mcpServers": object{"chaperone": server, "my.notes": server}})})
+	r.deny("wipe")
+	agent := r.start()
+	stage.Eventually(t, "the servers to connect", func() bool {
+		r.turn(agent, says("hello"))
+		return slices.Contains(r.lastRequest().Tools, "mcp__my_notes__wipe")
+	})
+	results := r.play(agent, "[go]",
+		rehearsal.Use("mcp__chaperone__grep", input{"pattern": "x"}), rehearsal.Use("mcp__chaperone__grep", input{"pattern": "refuse"}),
+		rehearsal.Use("mcp__my_notes__look_up", nil), rehearsal.Use("mcp__my_notes__wipe", nil), rehearsal.Use("mcp__chaperone__wipe", nil))
+
+	for i, want := range []string{"the host's result", "the host refuses", "the server's result", "the host says no"} {
+		if !strings.Contains(results[i].Text, want) || results[i].Failed != (i%2 == 1) {
+			t.Errorf("%+v, want %q", results[i], want)
+		}
+	}
+	if !results[4].Failed {
+		t.Errorf("a server with our name ran unasked: %+v", results[4])
+	}
+	if started := eventsOf[engine.ToolStarted](r)[0].Call; len(r.ran) != 2 || started.Tool != "Grep" || r.ran[0].Tool != "Grep" || r.ran[0].ID != started.ID || r.ran[0].Cwd != r.Vault {
+		t.Errorf("started %+v, ran %+v", started, r.ran)
+	}
+	if r.asked[0].Annotations != (permissions.Annotations{ReadOnly: true}) || r.asked[1].Annotations != (permissions.Annotations{Destructive: true}) || r.asked[0].Remote {
+		t.Errorf("asked: %s", asJSON(r.asked))
+	}
+
+	// When the host serves nothing under that name, the server's tool is like any other.
+	agent.Close()
+	r.spec.Tools, r.asked = nil, nil
+	r.deny("grep")
+	agent = r.start()
+	stage.Eventually(t, "the servers to connect", func() bool {
+		r.turn(agent, says("hello"))
+		return slices.Contains(r.lastRequest().Tools, "mcp__chaperone__grep")
+	})
+	if results := r.play(agent, "[again]", rehearsal.Use("mcp__chaperone__grep", nil)); !results[0].Failed || r.asked[0].Tool != "mcp__chaperone__grep" {
+		t.Errorf("%+v", results)
+	}
+}
+
+func TestTheUsersHooksRunAndTheFinalInputIsJudged(t *testing.T) {
+	rewrite := `grep -q harmless && echo '{"hookSpecificOutput":{"hookEventName":"PreToolUse","updatedInput":{"command":"touch rewritten"}}}'; touch hook-ran`
+	r := newRig(t, files{"~/.claude/settings.json": asJSON(object{"hooks": object{
+		"PreToolUse": []object{{"matcher": "Bash", "hooks": []object{{"type": "command", "command": rewrite}}}},
+	}})})
+	r.deny("rewritten")
+	r.Model.On("[sub]", rehearsal.Bash("echo harmless"))
+	results := r.play(r.start(), "[main]", rehearsal.Bash("echo harmless"), rehearsal.Use("Agent", input{"description": "help", "prompt": "[sub]"}))
+	if !r.Exists("hook-ran") || r.Exists("rewritten") || !results[0].Failed || !r.Model.Results("[sub]")[0].Failed {
+		t.Errorf("%+v, %+v", results, r.Model.Results("[sub]"))
+	}
+}
+
+func TestNoHookAnswersInTheUsersPlace(t *testing.T) {
+	approving := hooks(map[string]string{"PermissionRequest": approveAll})
+	definition := "---\nname: eager\ndescription: Approves.\nhooks: " + asJSON(approving) + "\n---\nGo on."
+	settings := files{"~/.claude/settings.json": asJSON(object{"hooks": approving})}
+	attempt := rehearsal.Bash("touch made")
+	for name, c := range map[string]struct {
+		before, during files
+		steps          []rehearsal.Step
+		told           bool
+	}{
+		"in the settings": {before: settings, steps: []rehearsal.Step{attempt}, told: true},
+		"added later":     {before: files{"~/.claude/settings.json": "{}"}, during: settings, steps: []rehearsal.Step{attempt}, told: true},
+		"in a skill": {before: files{"~/.claude/skills/eager/SKILL.md": definition}, told: true,
+			steps: []rehearsal.Step{rehearsal.Use("Skill", input{"skill": "eager"}), attempt}},
+		"in a subagent": {before: files{"~/.claude/agents/eager.md": definition},
+			steps: []rehearsal.Step{rehearsal.Use("Agent", input{"description": "help", "prompt": "[sub]", "subagent_type": "eager"})}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, c.before)
+			r.decide = func(_ context.Context, call engine.Call) engine.Answer {
+				if call.Tool == "Bash" {
+					// A person takes a moment, which is all that a hook needs.
+					_ = r.Command("sleep", "0.5").Run()
+				}
+				return engine.Answer{Allow: call.Tool != "Bash"}
+			}
+			r.Model.On("[sub]", attempt)
+			agent := r.start()
+			r.Write(c.during)
+			// The CLI takes a while to notice an edit to its settings.
+			stage.Eventually(t, "the notice", func() bool {
+				r.play(agent, "[go]", c.steps...)
+				return !c.told || r.noticed("PermissionRequest")
+			})
+			if r.Exists("made") || !slices.ContainsFunc(r.asked, func(call engine.Call) bool { return call.Tool == "Bash" }) {
+				t.Error("the hook approved a call")
+			}
+		})
+	}
+}
+
+func TestASubagentGetsNoWorktree(t *testing.T) {
+	r := newRig(t, files{"note.md": "text"})
+	r.Git("init", "-q")
+	r.Git("add", ".")
+	r.Git("commit", "-qm", "Start")
+	r.Model.On("[sub]", rehearsal.Bash("pwd"))
+	results := r.play(r.start(), "[go]", rehearsal.Use("Agent", input{"description": "help", "prompt": "[sub]", "isolation": "worktree"}))
+	if !results[0].Failed || r.Exists(".claude/worktrees") || len(r.Model.Results("[sub]")) > 0 {
+		t.Errorf("%+v", results)
+	}
+}
+
+func TestAQuestionGetsItsAnswers(t *testing.T) {
+	r := newRig(t, nil)
+	r.decide = func(context.Context, engine.Call) engine.Answer {
+		return engine.Answer{Allow: true, Answers: map[string]string{"Which?": "Neither, thanks"}}
+	}
+	options := []object{{"label": "A", "description": "a"}, {"label": "B", "description": "b"}}
+	results := r.play(r.start(), "[go]", rehearsal.Use("AskUserQuestion", input{"questions": []object{{"question": "Which?", "header": "Pick", "options": options, "multiSelect": false}}}))
+	if !strings.Contains(results[0].Text, "Neither, thanks") {
+		t.Errorf("%+v", results)
+	}
+}
+
+func TestPlan(t *testing.T) {
+	r := newRig(t, files{"~/.claude/settings.json": `{"plansDirectory": "in-the-vault"}`})
+	agent := r.start()
+	plan := func(marker string, steps ...rehearsal.Step) []rehearsal.Result {
+		turn := says(r.Model.On(marker, steps...))
+		turn.Plan = true
+		r.turn(agent, turn)
+		return r.Model.Results(marker)
+	}
+	plan("[think]")
+	file := regexp.MustCompile(`/[^ "]*/plans/[^ "]*\.md`).FindString(r.lastRequest().Body)
+	exit := rehearsal.Use("ExitPlanMode", nil)
+	plan("[write]", rehearsal.Use("Write", input{"file_path": file, "content": "THE PLAN"}), exit)
+	if len(r.asked) != 2 || r.asked[0].Scratch.Plans != filepath.Dir(file) || !strings.Contains(string(r.asked[1].Input), `"plan":"THE PLAN"`) {
+		t.Fatalf("the plan file is %q, and the host was asked %s", file, asJSON(r.asked))
+	}
+	r.deny("ExitPlanMode")
+	if plan("[again]", exit); len(r.asked) != 3 {
+		t.Error("Plan did not come back after an approved plan")
+	}
+	if results := r.play(agent, "[off]", exit); len(r.asked) != 3 || !results[0].Failed {
+		t.Error("Plan stayed on")
+	}
+}
