@@ -46,6 +46,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		checkCommand(),
 		hookCommand(),
+		importCommand(),
 		versionCommand(),
 	)
 	return root
