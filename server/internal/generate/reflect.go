@@ -67,9 +67,19 @@ func (s *source) add(decl *ast.GenDecl) {
 	}
 }
 
-// comment is the doc comment of a type or, when field is given, of that field.
-func (s *source) comment(t reflect.Type, field string) string {
-	return s.comments[strings.TrimSuffix(t.Name()+"."+field, ".")]
+// comment is the doc comment of a type or, when name is given, of that field.
+func (s *source) comment(t reflect.Type, name string) string {
+	if name == "" {
+		return s.comments[t.Name()]
+	}
+	comment := s.comments[t.Name()+"."+name]
+	// Its readers know the key, and not the Go field.
+	if rest, ok := strings.CutPrefix(comment, name+" "); ok {
+		field, _ := t.FieldByName(name)
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		return "`" + key + "` " + rest
+	}
+	return comment
 }
 
 // refTo is a reference to the definition with the given name.

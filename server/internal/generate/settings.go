@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"reflect"
-	"strings"
 	"time"
 
 	"github.com/invopop/jsonschema"
@@ -20,16 +19,8 @@ func settingsSchema(title string, defaults any) (*jsonschema.Schema, error) {
 	}
 	reflector := jsonschema.Reflector{
 		Anonymous: true, DoNotReference: true, RequiredFromJSONSchemaTags: true,
-		LookupComment: func(t reflect.Type, name string) string {
-			comment := src.comment(t, name)
-			if name == "" {
-				return comment
-			}
-			// A user knows the key, not the Go field.
-			field, _ := t.FieldByName(name)
-			return strings.Replace(comment, name, "`"+field.Tag.Get("json")+"`", 1)
-		},
-		Mapper: asWritten,
+		LookupComment: src.comment,
+		Mapper:        asWritten,
 	}
 	schema := reflector.Reflect(defaults)
 	// Editors give completion for this draft, and for no later one in full.
