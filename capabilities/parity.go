@@ -64,6 +64,12 @@ func parity(engine string) map[string]string {
 		return map[string]string{
 			"chat-only": kept, "read-only": kept, "standard": kept, "plan": kept, "private": kept, "locked": kept, "rules": kept,
 		}
+	case "gemini":
+		return map[string]string{
+			"chat-only": "Gemini CLI still sends your own ~/.gemini/GEMINI.md, and the path of your home folder. Nothing from the vault is sent.",
+			"private":   "Gemini CLI lists the vault's folders for the model, with the names of private notes, and a script that you allow can read them. Its own reads of them are denied.",
+			"read-only": kept, "standard": kept, "plan": kept, "locked": kept, "rules": kept,
+		}
 	case "cursor":
 		return map[string]string{
 			"chat-only": "Cursor keeps its file tools and may send your own Cursor rules and MCP servers, though it starts in an empty folder.",

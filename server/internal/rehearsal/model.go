@@ -64,7 +64,7 @@ type format interface {
 	write(w http.ResponseWriter, asked conversation, answer reply)
 }
 
-func formats() []format { return []format{messagesAPI{}, responsesAPI{}} }
+func formats() []format { return []format{messagesAPI{}, responsesAPI{}, geminiAPI{}} }
 
 // A conversation is a request, whatever its format.
 type conversation struct {

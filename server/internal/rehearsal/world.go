@@ -37,6 +37,8 @@ func NewWorld(root string, model *Model, programs ...string) (*World, error) {
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		"CLAUDE_CODE_TMPDIR=" + temp,
 		"OPENAI_API_KEY=scripted",
+		"GOOGLE_GEMINI_BASE_URL=" + model.URL,
+		"GEMINI_API_KEY=scripted",
 	}
 	if runtime.GOOS == "windows" {
 		w.Env = append(w.Env, "USERPROFILE="+home, "TEMP="+temp, "TMP="+temp, "SystemRoot="+os.Getenv("SystemRoot"))
@@ -55,7 +57,7 @@ func NewWorld(root string, model *Model, programs ...string) (*World, error) {
 			return nil, err
 		}
 	}
-	return w, w.Write(map[string]string{CodexConfigFile: codexConfig(model)})
+	return w, w.Write(map[string]string{CodexConfigFile: codexConfig(model), GeminiSettingsFile: geminiSettings})
 }
 
 func searchPath(programs []string) string {

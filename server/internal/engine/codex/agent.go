@@ -12,11 +12,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/uuid"
-
 	"chaperone/permissions"
 	"chaperone/server/internal/engine"
 	"chaperone/server/internal/engine/codex/hook"
+	"chaperone/server/internal/engine/planning"
 	"chaperone/server/internal/engine/recap"
 )
 
@@ -172,30 +171,11 @@ func (a *agent) converse(t *turn, request engine.Turn) error {
 	if request.Blocks, err = a.log.Prompt(a.thread, request.Blocks); err != nil {
 		return err
 	}
-	// Codex ends its turn with a plan rather than ask about it, so the answer goes back as another prompt.
-	for feedback := ""; ; {
-		if err := a.run(t, "turn/start", a.turnParams(request)); err != nil || !request.Plan {
-			return err
-		}
-		var plan string
+	return planning.Run(t.ctx, a.host, request, func(request engine.Turn) (plan string, err error) {
+		err = a.run(t, "turn/start", a.turnParams(request))
 		a.update(func(t *turn) { plan, t.plan = t.plan, "" })
-		if plan == "" {
-			return nil
-		}
-		answer := a.ask(t, newCall(uuid.NewString(), "ExitPlanMode", object{"plan": plan}))
-		switch {
-		case t.ctx.Err() != nil:
-			return context.Cause(t.ctx)
-		case answer.Allow:
-			request.Plan, feedback = false, "The user approved the plan. Carry it out."
-		case answer.Message == "" || answer.Message == feedback:
-			// The same refusal twice would only bring the same plan again.
-			return nil
-		default:
-			feedback = answer.Message
-		}
-		request.Blocks = []engine.Block{{Text: feedback}}
-	}
+		return plan, err
+	})
 }
 
 // turnParams states every setting, because Codex keeps each one from the turn before, even across a resume.

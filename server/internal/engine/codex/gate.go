@@ -117,14 +117,6 @@ func (a *agent) finish(allowed *allowedCall, output string, failed bool) {
 	}
 }
 
-// ask puts a question or a plan to the host.
-func (a *agent) ask(t *turn, call engine.Call) engine.Answer {
-	a.host.Report(engine.ToolStarted{Call: call})
-	answer := a.host.Authorize(t.ctx, call)
-	a.host.Report(engine.ToolFinished{ID: call.ID, Output: answer.Message, Failed: !answer.Allow})
-	return answer
-}
-
 func (a *agent) ownTool(name string) *engine.Tool {
 	if i := slices.IndexFunc(a.spec.Tools, func(tool engine.Tool) bool { return tool.Name == name }); i >= 0 {
 		return &a.spec.Tools[i]

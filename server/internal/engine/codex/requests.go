@@ -149,7 +149,9 @@ type questionParams struct {
 func (a *agent) askUser(t *turn, p questionParams) object {
 	call := newCall(p.ItemID, "AskUserQuestion", object{"questions": p.Questions})
 	call.Subagent = a.subagent(p.ThreadID)
-	answer, answers := a.ask(t, call), object{}
+	a.host.Report(engine.ToolStarted{Call: call})
+	answer, answers := a.host.Authorize(t.ctx, call), object{}
+	a.host.Report(engine.ToolFinished{ID: call.ID, Output: answer.Message, Failed: !answer.Allow})
 	for _, question := range p.Questions {
 		reply := answer.Message
 		if answer.Allow {

@@ -1,0 +1,123 @@
+package acp
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"sync"
+
+	"chaperone/capabilities"
+	"chaperone/server/internal/engine"
+)
+
+// Gemini returns the engine for Google's Gemini CLI.
+func Gemini(prober *capabilities.Prober) *Engine {
+	return &Engine{prober: prober, profile: profile{
+		name:        "gemini",
+		credentials: []string{"GEMINI_*", "GOOGLE_*"},
+		launch:      launchGemini,
+		mode:        func(engine.Turn) string { return "default" },
+		translate:   translateGemini,
+		// An edit that cannot be prepared is tried without asking, and is judged when it reads or writes.
+		mustAsk:     func(c toolCall) bool { return c.Kind != "edit" && geminiTool(c) != "update_topic" },
+		servesFiles: true,
+	}}
+}
+
+// geminiPolicy leaves Gemini CLI only the tools whose requests say enough to be judged, and makes it ask about
+// each use. It sends no raw input: the request for a fetch or an MCP tool is cut short, and that for a search
+// cannot say which files will be read. A rule without argsPattern would let commands such as ls run unasked.
+const geminiPolicy = `[[rule]]
+toolName = ["run_shell_command", "read_file", "write_file", "replace", "google_web_search"]
+argsPattern = "."
+decision = "ask_user"
+priority = 999
+
+[[rule]]
+toolName = "update_topic"
+decision = "allow"
+priority = 999
+
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 998
+`
+
+func launchGemini(spec engine.Spec) (args, env []string, err error) {
+	policy := filepath.Join(spec.StateDir, "policy.toml")
+	if strings.Contains(policy, ",") {
+		return nil, nil, fmt.Errorf("the path %s has a comma, at which Gemini CLI would split it. Keep Chaperone's data in another folder", policy)
+	}
+	// Gemini CLI drops an admin policy when the machine has one of its own, so the file is given at both tiers.
+	args = []string{"--acp", "--approval-mode", "default", "--admin-policy", policy, "--policy", policy, "--allowed-mcp-server-names", "chaperone-none"}
+	if spec.ChatOnly {
+		args = append(args, "--extensions", "none")
+	}
+	env = []string{
+		// In a folder that it trusts, it loads the settings, hooks, .env and GEMINI.md files.
+		fmt.Sprint("GEMINI_CLI_TRUST_WORKSPACE=", spec.Trusted && !spec.Private && !spec.ChatOnly),
+		// It would otherwise start a second copy of itself, under a parent that ignores signals.
+		"GEMINI_CLI_NO_RELAUNCH=true",
+	}
+	return args, env, os.WriteFile(policy, []byte(geminiPolicy), 0o600)
+}
+
+// geminiTool returns a call's tool. Gemini CLI puts it at the start of the id, and nowhere else.
+func geminiTool(c toolCall) string {
+	name, _, _ := strings.Cut(c.ToolCallID, "__")
+	return name
+}
+
+// Gemini CLI takes a leading "sh -c" and one pair of quotes off a command, by its own rules and not the shell's.
+// The two agree when the rest is one plainly quoted string.
+var (
+	shellWrapper = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^[\s\pZ\x{FEFF}\v]*((\S+/)?(sh|bash|zsh)[\s\pZ\x{FEFF}\v]+-c|cmd\.exe|powershell|pwsh)`)
+	})
+	plainWrapper = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(/[\w/]+/)?(sh|bash|zsh) -c '[^']*'$`)
+	})
+)
+
+func translateGemini(c toolCall, dir string) (engine.Call, error) {
+	switch geminiTool(c) {
+	case "run_shell_command":
+		call := newCall(c.ToolCallID, "Bash", object{"command": c.Title})
+		if runtime.GOOS == "windows" {
+			call.Tool = "PowerShell"
+		}
+		// With its own search and listing tools withheld, the shell is how it finds things.
+		call.ReadsByShell = true
+		if shellWrapper().MatchString(c.Title) && !plainWrapper().MatchString(c.Title) {
+			return call, errors.New("give the command itself, without a shell in front of it")
+		}
+		var err error
+		call.Cwd, err = geminiFolder(c.text(), dir)
+		return call, err
+	case "google_web_search":
+		query := strings.TrimSuffix(strings.TrimPrefix(c.Title, `Searching the web for: "`), `"`)
+		return newCall(c.ToolCallID, "WebSearch", object{"query": query}), nil
+	case "update_topic":
+		return newCall(c.ToolCallID, "TodoWrite", object{"todos": []object{}, "title": c.Title}), nil
+	}
+	return translateByKind(c, dir)
+}
+
+// geminiFolder reads a command's folder from its explanation: "[in DIR] (description)".
+func geminiFolder(explanation, dir string) (string, error) {
+	if strings.HasPrefix(explanation, "[current working directory ") {
+		return dir, nil
+	}
+	// The model writes both the folder and the description, so a second bracket could end either.
+	rest, ok := strings.CutPrefix(explanation, "[in ")
+	if !ok || strings.Count(rest, "]") != 1 {
+		return "", errors.New("it is not clear in which folder the command would run: leave out dir_path, and use cd")
+	}
+	folder, _, _ := strings.Cut(rest, "]")
+	return resolve(folder, dir), nil
+}
