@@ -196,12 +196,14 @@ func content(preface string, request engine.Turn) []sdk.ContentBlock {
 		opening = "From Chaperone, the program between you and the user:\n" + opening
 	}
 	blocks := []sdk.ContentBlock{sdk.TextBlock(opening + "\n")}
+	// Gemini CLI drops the images of a prompt that has a resource, so then they go as resources too.
+	resources := slices.ContainsFunc(request.Blocks, func(block engine.Block) bool { return block.Data != nil && !isImage(block) })
 	for i, block := range request.Blocks {
 		data := base64.StdEncoding.EncodeToString(block.Data)
 		switch {
 		case block.Data == nil:
 			blocks = append(blocks, sdk.TextBlock(block.Text))
-		case isImage(block):
+		case !resources:
 			blocks = append(blocks, sdk.ImageBlock(data, block.MediaType))
 		default:
 			blob := &sdk.BlobResourceContents{Blob: data, MimeType: &block.MediaType, Uri: fmt.Sprint("attachment:", i)}
