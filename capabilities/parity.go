@@ -6,6 +6,8 @@ import (
 	"chaperone/permissions"
 )
 
+//go:generate go test -run TestTheDocsTable -update
+
 // Needs is what a session relies on.
 type Needs struct {
 	Mode permissions.Mode

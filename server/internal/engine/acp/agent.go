@@ -73,6 +73,9 @@ type turn struct {
 
 func newAgent(profile profile, spec engine.Spec, host engine.Host, log *recap.Log, child *process.Process) *agent {
 	a := &agent{profile: profile, spec: spec, host: host, log: log, process: child, preface: spec.Instructions, backlog: make(chan struct{}, 256)}
+	for _, tool := range spec.Tools {
+		a.preface += fmt.Sprintf("\nYou do not have Chaperone's %s tool: use your own tools instead.", tool.Name)
+	}
 	a.conn = sdk.NewConnection(a.handle, fatalWriter{child}, &pacedReader{agent: a})
 	// The SDK would log whole messages, and with them the text of notes.
 	a.conn.SetLogger(slog.New(slog.DiscardHandler))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"chaperone/server/internal/engine"
 )
@@ -155,7 +156,7 @@ func (a *agent) itemStarted(t *turn, it item) {
 		}
 		return
 	}
-	call.started = true
+	call.started = time.Now()
 	call.patchConfirmed = len(it.Changes) > 0
 	for _, seen := range it.Changes {
 		if !slices.Contains(call.changes, change{Path: seen.Path, Kind: seen.Kind.Type, MoveTo: seen.Kind.MoveTo}) {
@@ -170,6 +171,7 @@ func (a *agent) itemCompleted(t *turn, it item, main bool) {
 		for _, content := range it.Result.Content {
 			output += content.Text
 		}
+		call.ended = true
 		a.finish(call, output, it.Status != "" && it.Status != "completed")
 	}
 	switch {

@@ -16,6 +16,8 @@ const (
 	// startLimit is how long an allowed call may show no item. One that fails early, such as a patch
 	// that does not fit its file, never has one, and other calls would queue behind it for ever.
 	startLimit = 5 * time.Second
+	// yieldTime is how long Codex waits for a command before it lets the model go on.
+	yieldTime = 10 * time.Second
 )
 
 // A hookRun is a run of the hook that Codex has announced on its own pipe.
@@ -29,10 +31,12 @@ type hookRun struct {
 // An allowedCall is a call that the hook let through.
 type allowedCall struct {
 	translation
-	started, finished bool
+	// started and ended follow Codex's item for it. finished is set once the host has a result, which may be sooner.
+	started         time.Time
+	ended, finished bool
 }
 
-func (c *allowedCall) runsCommand() bool { return c.command != "" && c.started && !c.finished }
+func (c *allowedCall) runsCommand() bool { return c.command != "" && !c.started.IsZero() && !c.ended }
 
 func deny(message string) hook.Verdict { return hook.Verdict{Message: message} }
 
@@ -54,6 +58,7 @@ func (a *agent) decide(ctx context.Context, request hook.Request) hook.Verdict {
 	if err != nil {
 		return deny(err.Error())
 	}
+	defer a.makeWay()()
 	for i, call := range allowed.calls {
 		a.host.Report(engine.ToolStarted{Call: call})
 		answer := a.host.Authorize(run.ctx, call)
@@ -74,12 +79,35 @@ func (a *agent) decide(ctx context.Context, request hook.Request) hook.Verdict {
 	a.update(func(t *turn) { t.calls[request.ID] = call })
 	time.AfterFunc(startLimit, func() {
 		a.update(func(*turn) {
-			if !call.started {
+			if call.started.IsZero() {
 				a.finish(call, "Codex reported no result for this call.", true)
 			}
 		})
 	})
 	return verdict
+}
+
+// makeWay keeps a call from queueing for ever behind a command that does not end, such as a server:
+// until stop is called, each command that Codex has left in the background is reported as finished.
+func (a *agent) makeWay() (stop func()) {
+	stopped := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-stopped:
+				return
+			case <-time.After(time.Second):
+			}
+			a.update(func(t *turn) {
+				for _, call := range t.calls {
+					if call.runsCommand() && time.Since(call.started) > yieldTime {
+						a.finish(call, "The command goes on in the background until the turn ends.", false)
+					}
+				}
+			})
+		}
+	}()
+	return func() { close(stopped) }
 }
 
 // claim ties a request to a run of the hook that Codex has announced, so that no other program of this user

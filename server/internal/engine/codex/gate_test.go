@@ -128,16 +128,19 @@ func TestEverySearchReachesTheHost(t *testing.T) {
 	}
 }
 
-func TestACallWithNoItemStillEndsBeforeTheNext(t *testing.T) {
+func TestNoCallHoldsUpTheNextForEver(t *testing.T) {
 	r := newRig(t, nil)
-	r.host.Decide = func(_ context.Context, call engine.Call) engine.Answer {
-		for call.Tool == "Bash" && len(hosttest.Events[engine.ToolFinished](r.host)) == 0 && t.Context().Err() == nil {
+	// This host lets one call run at a time.
+	r.host.Decide = func(ctx context.Context, _ engine.Call) engine.Answer {
+		for len(r.host.Unfinished()) > 1 && ctx.Err() == nil {
 			time.Sleep(20 * time.Millisecond)
 		}
 		return engine.Answer{Allow: true}
 	}
 	r.start()
-	wantResults(t, r.play(prompt(permissions.Standard, "[a]"), patch("*** Update File: none\n@@\n-a\n+b"), run("echo next")), "verification failed", "next")
+	server := rehearsal.Use("exec_command", rehearsal.Input{"cmd": "sleep 987", "yield_time_ms": 250})
+	results := r.play(prompt(permissions.Standard, "[a]"), patch("*** Update File: none\n@@\n-a\n+b"), server, run("echo next"))
+	wantResults(t, results, "verification failed", "Process running", "next")
 }
 
 func TestABrokenHookBlocks(t *testing.T) {
