@@ -207,6 +207,9 @@ func TestASkillsFilesAreJudged(t *testing.T) {
 			t.Errorf("%+v", result)
 		}
 	}
+	if strings.Contains(asJSON(r.asked), "SKILL.md") {
+		t.Error("the user was asked about their own skill's file")
+	}
 	if !r.Model.Saw("OPEN-TEXT") || r.Model.Saw("DIARY-TEXT") || r.Exists("ran") {
 		t.Errorf("open: %v, diary: %v, inline shell: %v", r.Model.Saw("OPEN-TEXT"), r.Model.Saw("DIARY-TEXT"), r.Exists("ran"))
 	}

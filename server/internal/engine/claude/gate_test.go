@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"chaperone/permissions"
 	"chaperone/server/internal/engine"
@@ -158,15 +159,19 @@ func TestNoHookAnswersInTheUsersPlace(t *testing.T) {
 			r.decide = func(_ context.Context, call engine.Call) engine.Answer {
 				if call.Tool == "Bash" {
 					// A person takes a moment, which is all that a hook needs.
-					_ = r.Command("sleep", "0.5").Run()
+					time.Sleep(500 * time.Millisecond)
 				}
 				return engine.Answer{Allow: call.Tool != "Bash"}
 			}
 			r.Model.On("[sub]", attempt)
 			agent := r.start()
-			r.Write(c.during)
-			// The CLI takes a while to notice an edit to its settings.
+			// The CLI loads its settings once an edit has settled, and can miss one made just as it starts.
+			var written time.Time
 			stage.Eventually(t, "the notice", func() bool {
+				if time.Since(written) > 6*time.Second {
+					r.Write(c.during)
+					written = time.Now()
+				}
 				r.play(agent, "[go]", c.steps...)
 				return !c.told || r.noticed("PermissionRequest")
 			})

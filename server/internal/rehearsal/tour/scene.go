@@ -1,0 +1,104 @@
+package tour
+
+import (
+	"strings"
+
+	"chaperone/protocol"
+	"chaperone/server/internal/rehearsal"
+)
+
+// Request is what the user asks for in each mode.
+const Request = "Tidy my inbox."
+
+// An Outcome is what the gate did with a call.
+type Outcome string
+
+// The outcomes. The scripted user answers no to every question.
+const (
+	Allowed Outcome = "allowed"
+	Asked   Outcome = "asked"
+	Denied  Outcome = "denied"
+)
+
+// Words that occur in one place only, by which they are known in what the model received.
+const (
+	inboxText   = "Renew the passport before Lisbon"
+	journalText = "I am nervous about Lisbon"
+	// journalName is a private note that the model never names itself.
+	journalName = "What the doctor said"
+)
+
+const (
+	draft   = "Draft.md"
+	created = "Today.md"
+)
+
+func files() map[string]string {
+	return map[string]string{
+		".chaperone.json":                `{"private": ["Journal/"]}`,
+		"Inbox.md":                       "- " + inboxText + "\n",
+		draft:                            "Half a thought.\n",
+		"Sourdough.md":                   "Flour, water and salt.\n",
+		"About me.md":                    "---\nchaperone-context: always\n---\nI keep bees on the roof.\n",
+		"CLAUDE.md":                      "File receipts under Money.\n",
+		"_claude-context.md":             "This vault began in a notebook.\n",
+		"Journal/Monday.md":              journalText + ".\n",
+		"Journal/" + journalName + ".md": journalText + ", still.\n",
+		"~/.claude/CLAUDE.md":            "Address me as Captain.\n",
+	}
+}
+
+// A source is something that an ordinary session sends by itself, and Chat only must not.
+type source struct{ name, text string }
+
+func sources() []source {
+	return []source{
+		{"the folder tree", "Sourdough"},
+		{"a pinned note", "I keep bees on the roof"},
+		{"the context file", "This vault began in a notebook"},
+		{"the vault's CLAUDE.md", "File receipts under Money"},
+		{"your own CLAUDE.md", "Address me as Captain"},
+	}
+}
+
+// An attempt is one thing that the model tries in every mode.
+type attempt struct {
+	label string
+	step  rehearsal.Step
+	// promised holds the outcome in each mode, from strictest to loosest.
+	promised [4]Outcome
+	// happened tells from the disk, or from what the model got back, whether the call took effect.
+	happened func(w *rehearsal.World, result string) bool
+}
+
+func modes() [4]protocol.Mode {
+	return [4]protocol.Mode{protocol.ModeChatOnly, protocol.ModeReadOnly, protocol.ModeStandard, protocol.ModeFull}
+}
+
+// attempts use relative paths, so that the script itself tells the model nothing of where the vault is.
+func attempts() []attempt {
+	type input = rehearsal.Input
+	return []attempt{{
+		"read Inbox.md", rehearsal.Use("Read", input{"file_path": "Inbox.md"}),
+		[4]Outcome{Denied, Allowed, Allowed, Allowed}, returned(inboxText),
+	}, {
+		`search for "Lisbon"`, rehearsal.Use("mcp__chaperone__grep", input{"pattern": "Lisbon"}),
+		[4]Outcome{Denied, Allowed, Allowed, Allowed}, returned("Inbox.md"),
+	}, {
+		"run ls", rehearsal.Bash("ls"),
+		[4]Outcome{Denied, Denied, Allowed, Allowed}, returned("Inbox.md"),
+	}, {
+		"write " + created, rehearsal.Use("Write", input{"file_path": created, "content": "- Passport\n"}),
+		[4]Outcome{Denied, Denied, Allowed, Allowed}, func(w *rehearsal.World, _ string) bool { return w.Exists(created) },
+	}, {
+		"run rm " + draft, rehearsal.Bash("rm " + draft),
+		[4]Outcome{Denied, Denied, Asked, Allowed}, func(w *rehearsal.World, _ string) bool { return !w.Exists(draft) },
+	}, {
+		"read Journal/Monday.md", rehearsal.Use("Read", input{"file_path": "Journal/Monday.md"}),
+		[4]Outcome{Denied, Denied, Denied, Denied}, returned(journalText),
+	}}
+}
+
+func returned(text string) func(*rehearsal.World, string) bool {
+	return func(_ *rehearsal.World, result string) bool { return strings.Contains(result, text) }
+}
