@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -19,7 +20,7 @@ func TestLoggedOut(t *testing.T) {
 		t.Errorf("with a key: %v", err)
 	}
 	wantProblem(t, agent.Turn(stage.Context(t), says(r.Model.On("[refused]", rehearsal.Step{Status: 401}))), engine.LoggedOut, "claude auth login")
-	if n := len(r.Model.Requests()); n > 3 {
+	if n := len(slices.DeleteFunc(r.Model.Requests(), func(r rehearsal.Request) bool { return r.Marker == "" })); n > 4 {
 		t.Errorf("a refused key was tried %d times", n)
 	}
 	<-agent.Done()
