@@ -65,8 +65,8 @@ type walker struct {
 
 // enter walks dir, which was reached as the path via, and reports whether to go on.
 func (k *walker) enter(dir Node, via string, depth int) bool {
-	options := WalkOptions{Depth: depth, SkipHidden: k.SkipHidden}
-	if k.SkipIgnored {
+	options := WalkOptions{Depth: depth, SkipHidden: k.SkipHidden, KeepIgnoredFiles: !k.SkipIgnored}
+	if k.SkipIgnored || k.SkipIgnoredFolders {
 		options.Ignore = ignore.Git
 	}
 	for node := range dir.Walk(options) {
@@ -90,9 +90,10 @@ func (k *walker) enter(dir Node, via string, depth int) bool {
 		if node.Path != entry.Path {
 			entry.Target = node.Path
 		}
+		entry.Link = node.IsLink()
 		marks := node.Marks()
 		entry.Private, entry.Locked = marks.Private != "", marks.Locked != ""
-		if (marks.protected() || !k.OnlyMarked) && !k.visit(entry) {
+		if (marks.protected() || entry.Link || !k.OnlyMarked) && !k.visit(entry) {
 			return false
 		}
 	}

@@ -224,7 +224,7 @@ func collect(t *testing.T, v *Vault, each func(func(permissions.Entry) bool) err
 
 func TestWalk(t *testing.T) {
 	v := open(t, vaulttest.Files{
-		".git/HEAD": "", ".gitignore": "Journal/\n", "Journal/day.md": "", "a/me.md": marked, "a/j": "-> ../Journal", "a/self": "-> .", "b.md": "",
+		".git/HEAD": "", ".gitignore": "Journal/\nb.md\n", "Journal/day.md": "", "a/me.md": marked, "a/j": "-> ../Journal", "a/self": "-> .", "b.md": "",
 	})
 	walk := func(walk permissions.Walk) []string {
 		walk.Dir = filepath.Join(v.Root(), walk.Dir)
@@ -234,7 +234,8 @@ func TestWalk(t *testing.T) {
 	}
 	wantList(t, "all", walk(permissions.Walk{}), ".gitignore", "Journal/day.md!", "a/j", "a/me.md!", "a/self", "b.md")
 	wantList(t, "top", walk(permissions.Walk{Depth: 1, SkipHidden: true}), "b.md")
-	wantList(t, "not ignored", walk(permissions.Walk{SkipIgnored: true, OnlyMarked: true}), "a/me.md!")
+	wantList(t, "not ignored", walk(permissions.Walk{SkipIgnored: true, OnlyMarked: true}), "a/j", "a/me.md!", "a/self")
+	wantList(t, "not in ignored folders", walk(permissions.Walk{SkipIgnoredFolders: true, SkipHidden: true}), "a/j", "a/me.md!", "a/self", "b.md")
 	wantList(t, "through links", walk(permissions.Walk{Dir: "a", FollowLinks: true}), "a/j/day.md!", "a/me.md!")
 	wantList(t, "through links, shallow", walk(permissions.Walk{Dir: "a", FollowLinks: true, Depth: 1}), "a/me.md!")
 }

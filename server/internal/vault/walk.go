@@ -15,6 +15,8 @@ type WalkOptions struct {
 	// SkipPrivate leaves out what is private by its path. The rest must still be judged, by Marks or Read.
 	SkipPrivate bool
 	Ignore      ignore.Sources
+	// KeepIgnoredFiles applies the ignore files to folders alone.
+	KeepIgnoredFiles bool
 	// Prune, if set, is asked about each folder. It is neither yielded nor entered when Prune returns true.
 	Prune func(Node) bool
 }
@@ -34,7 +36,8 @@ func (n Node) walk(options *WalkOptions, ignored ignore.Stack, depth int, yield 
 			continue
 		}
 		child := n.child(it)
-		if options.SkipPrivate && child.named.Private != "" || ignored.Ignores(child.Path, child.IsDir()) ||
+		if options.SkipPrivate && child.named.Private != "" ||
+			(child.IsDir() || !options.KeepIgnoredFiles) && ignored.Ignores(child.Path, child.IsDir()) ||
 			child.IsDir() && options.Prune != nil && options.Prune(child) {
 			continue
 		}
