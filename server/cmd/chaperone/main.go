@@ -47,6 +47,7 @@ func rootCommand() *cobra.Command {
 		checkCommand(),
 		hookCommand(),
 		importCommand(),
+		maskCommand(),
 		versionCommand(),
 	)
 	return root

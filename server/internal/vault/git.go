@@ -70,6 +70,33 @@ func (w *View) Tracked(repo string, withHistory bool, visit func(permissions.Ent
 	return nil
 }
 
+// TrackedIn returns the files beneath dir that are in the index of a git repository above it, relative to dir.
+// A submodule ends in "/".
+func TrackedIn(dir string) ([]string, error) {
+	repo := filepath.Dir(dir)
+	for ; ; repo = filepath.Dir(repo) {
+		if _, err := os.Lstat(filepath.Join(repo, ".git")); err == nil {
+			break
+		}
+		if repo == filepath.Dir(repo) {
+			return nil, nil
+		}
+	}
+	prefix := filepath.ToSlash(dir[len(join(repo, "")):]) + "/"
+	staged, err := git(repo, "", "--literal-pathspecs", "ls-files", "--stage", "-z", "--", prefix)
+	var paths []string
+	for line := range strings.SplitSeq(string(staged), "\x00") {
+		head, path, _ := strings.Cut(line, "\t")
+		if path, ok := strings.CutPrefix(path, prefix); ok {
+			if strings.HasPrefix(head, "160000") {
+				path += "/"
+			}
+			paths = append(paths, path)
+		}
+	}
+	return paths, err
+}
+
 func (w *View) judgeTracked(repo string, blobs map[string]string) (map[string]Marks, error) {
 	marks := make(map[string]Marks, len(blobs))
 	var gone []string

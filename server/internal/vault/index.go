@@ -98,6 +98,8 @@ type Index struct {
 	PrivateFiles []string
 	// Guides are the notes that are pinned or have instructions, private ones too.
 	Guides []Guide
+	// HasLocked is set when a note is locked.
+	HasLocked bool
 }
 
 // A Guide is a note that asks to be told to the model at the start of a session.
@@ -134,10 +136,11 @@ func (w *View) Index(ctx context.Context, progress Progress) (*Index, error) {
 			add(&index.PrivateFiles, n.Path)
 		}
 		guide := said != nil && (said.PinnedBy != "" || said.Instructions != "")
-		if guide || info.Shared {
+		if guide || info.Shared || marks.Locked != "" {
 			marks = n.withTwins(marks, info)
 			mu.Lock()
 			defer mu.Unlock()
+			index.HasLocked = index.HasLocked || marks.Locked != ""
 			shared = shared || info.Shared && marks.Private != ""
 			if guide {
 				index.Guides = append(index.Guides, Guide{Path: n.Path, Marks: marks, Instructions: said.Instructions})
@@ -223,6 +226,16 @@ func (w *View) HasPrivate(ctx context.Context) (bool, error) {
 		}
 	}
 	return false, nil
+}
+
+// HasLocked reports whether anything is locked. A listed path counts even if nothing is there yet,
+// since it may not be created either.
+func (w *View) HasLocked(ctx context.Context) (bool, error) {
+	if !w.rules.locked.paths.Empty() {
+		return true, nil
+	}
+	index, err := w.Index(ctx, nil)
+	return err != nil || index.HasLocked, err
 }
 
 // Unmatched returns the entries of each list that match nothing, which is how a typo or a renamed folder shows.

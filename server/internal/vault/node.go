@@ -162,6 +162,9 @@ func (n Node) Follow() (Node, error) {
 	return target, err
 }
 
+// PathMarks returns the marks that the node has by where it is, and would lose by being moved.
+func (n Node) PathMarks() Marks { return n.named }
+
 // Marks judges the node as it is now. A link has the marks of its own path only.
 func (n Node) Marks() Marks {
 	if n.kind != kindFile {

@@ -108,6 +108,21 @@ func TestIndexListsEveryRoute(t *testing.T) {
 		"notes/Cafe\u0301.md", "notes/[draft] plan.md", "notes/a.key", "notes/copy.pdf", "notes/kept.md", "notes/me.md", "notes/p.md")
 }
 
+func TestHasLocked(t *testing.T) {
+	v := open(t, vaulttest.Files{"a.md": "#final"})
+	want := func(locked bool, entries ...string) {
+		t.Helper()
+		if got, err := v.View(nil, entries).HasLocked(t.Context()); got != locked || err != nil {
+			t.Errorf("HasLocked under %q = %v, %v", entries, got, err)
+		}
+	}
+	want(false, "#other")
+	want(true, "#final")
+	want(true, "Archive/")
+	vaulttest.Write(t, v.Root(), vaulttest.Files{"b.md": "---\nchaperone: locked\n---\n"})
+	want(true)
+}
+
 func TestVolumeThatIgnoresCase(t *testing.T) {
 	v := open(t, nil)
 	v.volume.IgnoresCase = true
