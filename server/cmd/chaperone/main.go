@@ -48,6 +48,10 @@ func rootCommand() *cobra.Command {
 		hookCommand(),
 		importCommand(),
 		maskCommand(),
+		serveCommand(),
+		runCommand(),
+		inboxCommand(),
+		logCommand(),
 		versionCommand(),
 	)
 	return root

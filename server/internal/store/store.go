@@ -130,6 +130,14 @@ func setAside(path string) (string, error) {
 	return aside, nil
 }
 
+// Warning tells the user that Open set a database aside, and is empty if it did not.
+func (s *Store) Warning() string {
+	if s.SetAside == "" {
+		return ""
+	}
+	return "The chat database was damaged, so a new one was started. The old one is kept as " + s.SetAside
+}
+
 // Close closes the database.
 func (s *Store) Close() error {
 	return errors.Join(s.reader.Close(), s.writer.Close())

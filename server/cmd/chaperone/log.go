@@ -1,0 +1,94 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"chaperone/protocol"
+	"chaperone/server/internal/session"
+	"chaperone/server/internal/vault"
+)
+
+func logCommand() *cobra.Command {
+	var (
+		filter protocol.LogParams
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "log [flags] [TEXT]",
+		Short: "Show decisions: each call, its verdict and rule, who answered, and the outcome",
+		Long: `Log shows the latest decisions of every vault, oldest first, with credentials masked.
+TEXT keeps those whose call or reason holds it.`,
+		Example: `  chaperone log --since 24h --verdict deny
+  chaperone log --vault ~/Notes --tool Bash 'git push'
+  chaperone log --json | jq -r .summary`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if !slices.Contains([]string{"", "allow", "ask", "deny"}, filter.Verdict) || filter.Limit < 1 {
+				return errors.New("--verdict takes allow, ask or deny, and --limit a number above zero")
+			}
+			return cobra.MaximumNArgs(1)(cmd, args)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			filter.Query = strings.Join(args, "")
+			return withManager(cmd, func(m *session.Manager) error { return showLog(cmd, m, filter, asJSON) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&filter.Vault, "vault", "", "only this vault's `folder`")
+	flags.StringVar(&filter.SessionID, "session", "", "only the session or run with this `id`")
+	flags.StringVar(&filter.Verdict, "verdict", "", "only this `verdict`: allow, ask or deny")
+	flags.StringVar(&filter.Tool, "tool", "", "only this `tool`, such as Bash")
+	flags.Func("since", "only since a `time`: 24h, 2026-01-31 or RFC 3339", func(text string) (err error) {
+		filter.Since, err = parseSince(text, time.Now())
+		return err
+	})
+	flags.IntVar(&filter.Limit, "limit", 200, "at most this many, the latest")
+	flags.BoolVar(&asJSON, "json", false, "print one JSON object per line")
+	return cmd
+}
+
+func parseSince(text string, now time.Time) (time.Time, error) {
+	if age, err := time.ParseDuration(text); err == nil {
+		return now.Add(-age), nil
+	}
+	for _, layout := range []string{time.DateOnly, time.RFC3339} {
+		if at, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return at, nil
+		}
+	}
+	return time.Time{}, errors.New("use a length of time (24h), a date (2026-01-31) or RFC 3339")
+}
+
+func showLog(cmd *cobra.Command, m *session.Manager, filter protocol.LogParams, asJSON bool) (err error) {
+	if filter.Vault != "" {
+		// The vault need not exist any more.
+		if filter.Vault, err = filepath.Abs(filter.Vault); err == nil {
+			filter.Vault, err = vault.Resolve(filter.Vault)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	entries, err := m.Log(filter)
+	if err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	for _, entry := range slices.Backward(entries) {
+		if asJSON {
+			if err := printJSON(out, entry); err != nil {
+				return err
+			}
+			continue
+		}
+		fmt.Fprintf(out, "%s  %-5s  %s %s\n", entry.Time.Local().Format(time.DateTime), entry.Verdict, printable(entry.Tool), printable(entry.Summary))
+		fmt.Fprintf(out, "    %s; answered by %s. %s\n", entry.Outcome, strings.TrimSpace(entry.AnsweredBy+" "+string(entry.Choice)), printable(entry.Reason))
+	}
+	return nil
+}

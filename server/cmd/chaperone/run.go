@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"chaperone/capabilities"
+	"chaperone/permissions"
+	"chaperone/protocol"
+	"chaperone/server/internal/session"
+	"chaperone/server/internal/settings"
+	"chaperone/server/internal/unattended"
+)
+
+type runFlags struct {
+	job         unattended.Job
+	vault, mode string
+	profiles    []string
+	output      runOutput
+}
+
+func runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run [flags] 'PROMPT'",
+		Short: "Run one prompt with nobody to ask, as from cron",
+		Long: `Run sends one prompt through the same gate as the editors. A call that would have asked is denied
+and kept as a proposal: see chaperone inbox. The prompt - is read from standard input.
+
+Rules given here hold for this run only, and a deny or ask rule in any settings file still wins.
+A preflight checks the CLI, its login and the rules before anything is spent.
+
+Exit codes: 0 done, 1 an error, 2 wrong usage, 3 a call was denied, 4 the preflight failed, 5 a limit was reached.`,
+		Example: `  chaperone run --vault ~/Notes --mode read-only 'Which notes mention the boiler?'
+  chaperone run --allow 'Bash(git add *)' --allow 'Bash(git commit *)' --max-cost 2 'File the inbox and commit'
+  chaperone run --profile feature-branch --preflight`,
+		Args: func(cmd *cobra.Command, args []string) error { return f.check(cmd, args) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return withVault(cmd, f.vault, func(v *session.Vault) error {
+				for _, name := range f.profiles {
+					if err := unattended.AddProfile(cmd.Context(), v, name, &f.job.Terms.Rules); err != nil {
+						return usageError(err)
+					}
+				}
+				f.job.Progress = f.output.progress(cmd)
+				report, err := unattended.Start(cmd.Context(), v, f.job)
+				return f.output.finish(cmd, report, err)
+			})
+		},
+	}
+	flags, terms := cmd.Flags(), &f.job.Terms
+	flags.StringVar(&f.vault, "vault", "", vaultFlagUsage)
+	flags.StringVar(&f.mode, "mode", "", "the `mode`: chat-only, read-only, standard or full (default: the vault's)")
+	flags.StringVar(&f.job.Session.Engine, "engine", "", "the `engine`: claude, codex, gemini or cursor (default: the settings')")
+	flags.StringVar(&f.job.Session.Model, "model", "", "the `model` (default: the engine's)")
+	flags.StringArrayVar(&terms.Rules.Allow, "allow", nil, "allow what this `rule` covers; may be repeated")
+	flags.StringArrayVar(&terms.Rules.Deny, "deny", nil, "deny what this `rule` covers; may be repeated")
+	flags.StringArrayVar(&f.profiles, "profile", nil, "add the rules of this `profile`: feature-branch, or one in the settings")
+	flags.StringArrayVar(&f.job.AcceptGaps, "accept-gap", nil, "run although the engine cannot keep the promise with this `name`")
+	flags.DurationVar(&terms.Timeout, "timeout", time.Hour, "stop after this long; 0 for no limit")
+	flags.IntVar(&terms.MaxCalls, "max-calls", 0, "stop after this many tool calls")
+	flags.Float64Var(&terms.MaxCostUSD, "max-cost", 0, "stop once this many US `dollars` are spent")
+	flags.BoolVar(&f.job.PreflightOnly, "preflight", false, "run only the preflight")
+	f.output.addFlags(cmd)
+	_ = cmd.MarkFlagDirname("vault")
+	return cmd
+}
+
+// check finds wrong usage, and completes the job.
+func (f *runFlags) check(cmd *cobra.Command, args []string) error {
+	if len(args) == 1 {
+		f.job.Prompt = args[0]
+	}
+	if f.job.Prompt == "-" {
+		text, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), session.MaxPromptBytes+1))
+		if err != nil {
+			return err
+		}
+		f.job.Prompt = string(text)
+	}
+	if len(args) > 1 || strings.TrimSpace(f.job.Prompt) == "" && !f.job.PreflightOnly {
+		return errors.New("give one prompt, in quotes: chaperone run 'Summarise the inbox'")
+	}
+	if cmd.Flags().Changed("mode") {
+		if _, err := permissions.ParseMode(f.mode); err != nil {
+			return err
+		}
+		f.job.Session.Mode = new(protocol.Mode(f.mode))
+	}
+	if _, known := capabilities.Lookup(f.job.Session.Engine); !known && cmd.Flags().Changed("engine") {
+		return fmt.Errorf("unknown engine %q", f.job.Session.Engine)
+	}
+	terms := f.job.Terms
+	if terms.Timeout < 0 || terms.MaxCalls < 0 || !(terms.MaxCostUSD >= 0) {
+		return errors.New("a limit cannot be negative")
+	}
+	for verdict, rules := range map[permissions.Verdict][]string{permissions.Allow: terms.Rules.Allow, permissions.Deny: terms.Rules.Deny} {
+		for _, rule := range rules {
+			if err := settings.CheckRule(rule, verdict); err != nil {
+				return fmt.Errorf("--%s: %w", verdict, err)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package lsp
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	lsp "go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"chaperone/protocol"
+	"chaperone/server/internal/session"
+)
+
+// documents are the files that the editor has open.
+type documents struct {
+	mu   sync.Mutex
+	open map[uri.URI]document
+	// listed is set once the client has listed its unsaved files itself. Until then they are worked out from its edits.
+	listed bool
+}
+
+type document struct {
+	path, text string
+	unsaved    bool
+}
+
+func (d *documents) get(uri uri.URI) (document, bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	doc, ok := d.open[uri]
+	return doc, ok
+}
+
+func (s *server) didOpen(params lsp.DidOpenTextDocumentParams) (any, error) {
+	return s.setText(params.TextDocument.URI, params.TextDocument.Text)
+}
+
+func (s *server) didChange(params lsp.DidChangeTextDocumentParams) (any, error) {
+	// The server asks for whole documents, so the last change is the text.
+	for _, change := range slices.Backward(params.ContentChanges) {
+		if whole, ok := change.(*lsp.TextDocumentContentChangeWholeDocument); ok {
+			return s.setText(params.TextDocument.URI, whole.Text)
+		}
+	}
+	return nil, nil
+}
+
+func (s *server) didSave(params lsp.DidSaveTextDocumentParams) (any, error) {
+	doc, ok := s.documents.get(params.TextDocument.URI)
+	if !ok {
+		return nil, nil
+	}
+	doc.unsaved = false
+	return s.keep(params.TextDocument.URI, &doc)
+}
+
+func (s *server) didClose(params lsp.DidCloseTextDocumentParams) (any, error) {
+	return s.keep(params.TextDocument.URI, nil)
+}
+
+func (s *server) setText(uri uri.URI, text string) (any, error) {
+	if !uri.IsFile() {
+		return nil, nil
+	}
+	doc := document{path: uri.FsPath(), text: text}
+	// An editor also reports a change when it reloads a file that the agent has edited. That is no typing.
+	saved, _ := os.ReadFile(doc.path)
+	doc.unsaved = asLoaded(string(saved)) != asLoaded(text)
+	return s.keep(uri, &doc)
+}
+
+// asLoaded drops what an editor changes on loading a file: a byte-order mark, line endings and a last newline.
+func asLoaded(text string) string {
+	return strings.TrimSuffix(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"), "\n")
+}
+
+// keep stores a document, or drops it when that is nil, and brings all that rests on it up to date.
+func (s *server) keep(at uri.URI, doc *document) (any, error) {
+	d := &s.documents
+	d.mu.Lock()
+	if d.open == nil {
+		d.open = map[uri.URI]document{}
+	}
+	if delete(d.open, at); doc != nil {
+		d.open[at] = *doc
+	}
+	var unsaved []string
+	for _, doc := range d.open {
+		if doc.unsaved {
+			unsaved = append(unsaved, doc.path)
+		}
+	}
+	listed := d.listed
+	d.mu.Unlock()
+
+	s.diagnose(at)
+	m, err := s.manager()
+	if err == nil && !listed {
+		m.SetUnsaved(unsaved)
+	}
+	return nil, err
+}
+
+func (s *server) setUnsaved(params protocol.UnsavedParams) (any, error) {
+	s.documents.mu.Lock()
+	s.documents.listed = true
+	s.documents.mu.Unlock()
+	var paths []string
+	for _, uri := range params.URIs {
+		if path, err := session.FilePath(uri); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	m, err := s.manager()
+	if err == nil {
+		m.SetUnsaved(paths)
+	}
+	return nil, err
+}

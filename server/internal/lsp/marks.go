@@ -1,0 +1,150 @@
+package lsp
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	lsp "go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"chaperone/protocol"
+	"chaperone/server/internal/settings"
+)
+
+// marks judges the file on disk, which is what the agent would read. A mark that is typed counts once it is saved.
+func (s *server) marks(params protocol.FileParams) (any, error) {
+	return s.marksOf(params.URI)
+}
+
+func (s *server) marksOf(at string) (protocol.Marks, error) {
+	file, err := s.file(at)
+	if err != nil {
+		return protocol.Marks{}, err
+	}
+	now, err := file.vault.Judge.Now()
+	if err != nil {
+		return protocol.Marks{}, err
+	}
+	return protocol.Marks(now.View.Marks(file.vault.Abs(file.rel))), nil
+}
+
+func (s *server) mark(params protocol.MarkParams) (any, error) {
+	list := settings.List(params.Mark)
+	if list != settings.Private && list != settings.Locked {
+		return nil, fmt.Errorf("unknown mark %q: use private or locked", params.Mark)
+	}
+	file, err := s.file(params.URI)
+	if err != nil {
+		return nil, err
+	}
+	edit := s.services.Settings.Mark
+	if params.Remove {
+		edit = s.services.Settings.Unmark
+	}
+	if err := edit(file.vault.Root(), list, file.rel); err != nil {
+		return nil, err
+	}
+	file.vault.Manager().SettingsChanged()
+	return s.marksOf(params.URI)
+}
+
+// renameFiles keeps what was private or locked so under its new name.
+func (s *server) renameFiles(params lsp.RenameFilesParams) (any, error) {
+	for _, rename := range params.Files {
+		if err := s.renameMarks(rename); err != nil {
+			s.show(lsp.MessageTypeError, fmt.Sprintf("%s may no longer be private or locked: %v", rename.NewURI, err))
+		}
+	}
+	return nil, nil
+}
+
+func (s *server) renameMarks(rename lsp.FileRename) error {
+	sources, err := s.filesAt(rename.OldURI)
+	if err != nil {
+		return err
+	}
+	targets, err := s.filesAt(rename.NewURI)
+	for _, from := range sources {
+		for _, to := range targets {
+			if from.vault == to.vault {
+				err = errors.Join(err, s.services.Settings.Rename(from.vault.Root(), from.rel, to.rel))
+			}
+		}
+	}
+	return err
+}
+
+// describeMarks returns a sentence for each mark of a document. One outside the vaults has none.
+func (s *server) describeMarks(at uri.URI) []string {
+	marks, _ := s.marksOf(string(at))
+	var sentences []string
+	for _, mark := range []struct{ why, sentence string }{
+		{marks.Private, "Private: the model never sees this, because %s"},
+		{marks.Locked, "Locked: the agent cannot change this, because %s"},
+		{marks.Pinned, "Pinned: this is sent when a session starts, because %s"},
+	} {
+		if mark.why != "" {
+			sentences = append(sentences, asText(fmt.Sprintf(mark.sentence, mark.why)))
+		}
+		if marks.Private != "" {
+			break // Privacy overrides the others.
+		}
+	}
+	return sentences
+}
+
+func (s *server) codeLens(params lsp.CodeLensParams) (any, error) {
+	lenses := []lsp.CodeLens{}
+	for _, sentence := range s.describeMarks(params.TextDocument.URI) {
+		lenses = append(lenses, lsp.CodeLens{Command: lsp.Command{Title: sentence}})
+	}
+	return lenses, nil
+}
+
+// hover answers on a note's first line and wherever a mark could be written, and keeps out of the way elsewhere.
+func (s *server) hover(params lsp.HoverParams) (any, error) {
+	doc, _ := s.documents.get(params.TextDocument.URI)
+	lines := strings.Split(doc.text, "\n")
+	if at := int(params.Position.Line); at > 0 && (at >= len(lines) || !mayHoldMark(lines[at])) {
+		return nil, nil
+	}
+	sentences := s.describeMarks(params.TextDocument.URI)
+	if len(sentences) == 0 {
+		return nil, nil
+	}
+	return &lsp.Hover{Contents: &lsp.MarkupContent{Kind: lsp.MarkupKindPlainText, Value: strings.Join(sentences, "\n")}}, nil
+}
+
+func mayHoldMark(line string) bool {
+	return strings.Contains(line, "#") || strings.HasPrefix(line, "chaperone") || strings.HasPrefix(line, "tags")
+}
+
+func (s *server) codeAction(params lsp.CodeActionParams) (any, error) {
+	actions := []lsp.CodeAction{}
+	at := params.TextDocument.URI
+	marks, err := s.marksOf(string(at))
+	if err != nil || s.services.Settings.Owns(at.FsPath()) {
+		return actions, nil //nolint:nilerr // A file outside the vaults cannot be marked, which is no failure.
+	}
+	for _, mark := range []struct {
+		list settings.List
+		why  string
+	}{{settings.Private, marks.Private}, {settings.Locked, marks.Locked}} {
+		if mark.why != "" {
+			continue
+		}
+		argument, err := json.Marshal(protocol.MarkParams{URI: string(at), Mark: string(mark.list)})
+		if err != nil {
+			return nil, err
+		}
+		title := fmt.Sprintf("Chaperone: mark this note %s", mark.list)
+		// As a source action it is in the menus, but puts no light bulb on every line.
+		actions = append(actions, lsp.CodeAction{
+			Title: title, Kind: new(lsp.CodeActionKindSource),
+			Command: lsp.Command{Title: title, Command: commandMark, Arguments: []lsp.LSPAny{argument}},
+		})
+	}
+	return actions, nil
+}

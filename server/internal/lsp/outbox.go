@@ -1,0 +1,89 @@
+package lsp
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+)
+
+// maxUnreadBytes is how far a client may fall behind before the server gives up on it.
+// Events are stored before they are queued, so the next server has them all.
+const maxUnreadBytes = 64 << 20
+
+// An outbox writes frames in order from a goroutine of its own, so that a client
+// that stops reading holds up no turn and no shutdown.
+type outbox struct {
+	out  io.Writer
+	stop context.CancelCauseFunc
+
+	mu     sync.Mutex
+	frames [][]byte
+	unread int
+	// drained is closed when the writing goroutine ends. It is nil while there is none.
+	drained chan struct{}
+	failure error
+}
+
+func newOutbox(out io.Writer, stop context.CancelCauseFunc) *outbox {
+	return &outbox{out: out, stop: stop}
+}
+
+func (o *outbox) put(frame []byte) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.unread > maxUnreadBytes {
+		o.fail(fmt.Errorf("the editor has stopped reading, and is over %d MB behind", maxUnreadBytes>>20))
+	}
+	if o.failure != nil {
+		return o.failure
+	}
+	o.frames = append(o.frames, frame)
+	o.unread += len(frame)
+	if o.drained == nil {
+		o.drained = make(chan struct{})
+		go o.drain()
+	}
+	return nil
+}
+
+func (o *outbox) drain() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for len(o.frames) > 0 && o.failure == nil {
+		frame := o.frames[0]
+		o.frames[0], o.frames = nil, o.frames[1:]
+		// The frame in flight is not counted, so that one large reply is never taken for a backlog.
+		o.unread -= len(frame)
+		o.mu.Unlock()
+		_, err := o.out.Write(frame)
+		o.mu.Lock()
+		if err != nil {
+			o.fail(fmt.Errorf("%w: %w", errInputEnded, err))
+		}
+	}
+	close(o.drained)
+	o.drained = nil
+}
+
+func (o *outbox) fail(err error) {
+	if o.failure == nil {
+		o.failure, o.frames = err, nil
+		o.stop(err)
+	}
+}
+
+// flush waits a moment for the client to take what is queued.
+func (o *outbox) flush() {
+	o.mu.Lock()
+	drained := o.drained
+	o.mu.Unlock()
+	if drained == nil {
+		return
+	}
+	select {
+	case <-drained:
+	case <-time.After(time.Second):
+	}
+}

@@ -1,0 +1,74 @@
+package lsp
+
+import (
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/google/uuid"
+	lsp "go.lsp.dev/protocol"
+)
+
+// progressDelay keeps a quick scan from flashing a progress bar.
+const progressDelay = 300 * time.Millisecond
+
+// index reads a vault's notes ahead of the first prompt. Nothing rests on it: it only fills a cache.
+func (s *server) index(folder string) {
+	m, err := s.manager()
+	if err != nil {
+		return
+	}
+	v, err := m.Vault(folder)
+	if err != nil {
+		return
+	}
+	now, err := v.Judge.Now()
+	if err != nil {
+		s.show(lsp.MessageTypeError, err.Error())
+		return
+	}
+	bar := progressBar{server: s, due: time.Now().Add(progressDelay), off: !s.client.showsProgress}
+	defer bar.end()
+	if _, err := now.View.Index(s.life, bar.report); err != nil && s.life.Err() == nil {
+		slog.Warn("cannot index a vault", "vault", folder, "error", err)
+	}
+}
+
+type progressBar struct {
+	server *server
+	// due is when the next report may be sent.
+	due   time.Time
+	off   bool
+	token lsp.ProgressToken
+}
+
+func (b *progressBar) report(done, total int) {
+	if b.off || total == 0 || time.Now().Before(b.due) {
+		return
+	}
+	b.due = time.Now().Add(progressDelay)
+	message, percentage := new(fmt.Sprintf("%d of %d files", done, total)), new(uint32(100*done/total))
+	if b.token != nil {
+		b.send(&lsp.WorkDoneProgressReport{Kind: "report", Message: message, Percentage: percentage})
+		return
+	}
+	s, token := b.server, lsp.String(uuid.NewString())
+	if _, err := s.conn.Call(s.life, lsp.MethodWindowWorkDoneProgressCreate, &lsp.WorkDoneProgressCreateParams{Token: token}, nil); err != nil {
+		b.off = true
+		return
+	}
+	b.token = token
+	b.send(&lsp.WorkDoneProgressBegin{Kind: "begin", Title: "Chaperone: indexing notes", Message: message, Percentage: percentage})
+}
+
+func (b *progressBar) end() {
+	if b.token != nil {
+		b.send(&lsp.WorkDoneProgressEnd{Kind: "end"})
+	}
+}
+
+func (b *progressBar) send(value any) {
+	if encoded, err := lsp.Marshal(value); err == nil {
+		b.server.notify(lsp.MethodProgress, &lsp.ProgressParams{Token: b.token, Value: encoded})
+	}
+}

@@ -1,0 +1,36 @@
+package lsp
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// maxMessageRunes is what VS Code shows of a message before it cuts the rest without a word.
+const maxMessageRunes = 1000
+
+// asText makes text safe for a message, in which editors turn [x](command:...) into a link that runs on a click,
+// and draw a line break as a space, so that two commands read as one. Whatever could hide is spelled out.
+func asText(text string) string {
+	var safe strings.Builder
+	for _, r := range strings.ReplaceAll(text, "](", "] (") {
+		switch {
+		case r == '\n':
+			safe.WriteString(" ⏎ ")
+		case r == ' ' || unicode.IsPrint(r):
+			safe.WriteRune(r)
+		default:
+			fmt.Fprintf(&safe, "<U+%04X>", r)
+		}
+	}
+	return safe.String()
+}
+
+// fit cuts safe text to a number of runes, and says so first, where the warning cannot be cut itself.
+func fit(text string, limit int) string {
+	runes := []rune(text)
+	if len(runes) <= limit {
+		return text
+	}
+	return fmt.Sprintf("(TOO LONG TO SHOW: %d more characters follow) %s…", len(runes)-limit, string(runes[:limit]))
+}

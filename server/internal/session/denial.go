@@ -1,0 +1,142 @@
+package session
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"chaperone/permissions"
+	"chaperone/protocol"
+	"chaperone/server/internal/store"
+)
+
+const adviceMoveOn = "Do not look for another way to do the same. Go on with what you can do without it, and say what is left."
+
+// A refusal is why a call does not run.
+type refusal struct {
+	decision permissions.Decision
+	by       string
+	// reason is for the user and the agent, and advice for the agent alone.
+	reason, advice string
+	// byMode is set when the mode or a rule refused, so that a looser mode might not.
+	byMode bool
+	// withdrawn is set when the call was taken back. It is not run, but nothing was denied.
+	withdrawn bool
+}
+
+// failure refuses a call because the gate itself could not work.
+func failure(err error) *refusal {
+	reason := "Chaperone could not make this call safe, so it was not run: " + err.Error()
+	return &refusal{decision: permissions.Decision{Reason: reason}, by: byPolicy, reason: reason}
+}
+
+func withdrawn(decision permissions.Decision) *refusal {
+	return &refusal{decision: decision, by: byNobody, reason: "The call was withdrawn before it ran.", withdrawn: true}
+}
+
+func void(decision permissions.Decision) *refusal {
+	return &refusal{
+		decision: decision, by: byPolicy,
+		reason: "A file changed while the approval waited, so the approval is void.",
+		advice: "Read the file again, and ask anew if the change is still needed.",
+	}
+}
+
+// A denial is one line of the denial card.
+type denial struct {
+	protocol.Denial
+	call   permissions.Call
+	byMode bool
+}
+
+// refuse records that a call does not run, and returns what the agent is told.
+func (t *Turn) refuse(c call, r *refusal) string {
+	// The call is refused whether or not that can be logged.
+	_ = t.log(c, func(entry *protocol.LogEntry) {
+		noteDecision(entry, permissions.Decision{Verdict: r.decision.Verdict, Rule: r.decision.Rule, Reason: r.reason})
+		entry.AnsweredBy, entry.Outcome = r.by, store.OutcomeNotRun
+		if r.by == byUser {
+			entry.Choice = protocol.ChoiceDeny
+		}
+	})
+	t.show(c, func(shown *protocol.ToolCall) {
+		shown.Status, shown.Verdict, shown.Reason = protocol.ToolDenied, r.decision.Verdict.String(), r.reason
+		if r.withdrawn {
+			shown.Status = protocol.ToolFailed
+		}
+	})
+	if !r.withdrawn {
+		line := denial{call: c.Call.Call, byMode: r.byMode, Denial: protocol.Denial{
+			Tool: c.Tool, Input: shortInput(c.Input, maxShownBytes), Summary: shorten(summarize(c.Call.Call), maxShownBytes),
+			Reason: r.reason, ByUser: r.by == byUser,
+		}}
+		if r.byMode {
+			line.Rules = r.decision.Grants
+		}
+		t.mu.Lock()
+		t.denials = append(t.denials, line)
+		t.mu.Unlock()
+		t.session.journal.note(protocol.Event{Type: protocol.EventDenial, Denial: &line.Denial})
+	}
+	return strings.TrimSpace(r.reason + " " + r.advice)
+}
+
+// refuseBlocked records a call that the agent turned down before it reached the gate, and reports whether that was a denial.
+// It was none if the policy allows the call: then the model only reached for a tool under a name that it was not given.
+func (t *Turn) refuseBlocked(c call, output string) bool {
+	r, refused := t.rule(c)
+	if refused == nil && r.Verdict == permissions.Allow {
+		return false
+	}
+	reason := "The agent refused this call itself: " + shorten(output, 500)
+	t.refuse(c, cmp.Or(refused, &refusal{by: byEngine, reason: reason}))
+	return true
+}
+
+// denialCard lists what was denied in the turn, and the modes that would help.
+func (t *Turn) denialCard() ([]protocol.Denial, []protocol.Mode) {
+	lines := []protocol.Denial{}
+	var liftable []permissions.Call
+	for _, d := range t.denials {
+		lines = append(lines, d.Denial)
+		if d.byMode {
+			liftable = append(liftable, d.call)
+		}
+	}
+	return lines, t.upgrades(liftable)
+}
+
+// upgrades offers Standard out of Chat only and otherwise Full access, if that lifts any of the denials,
+// beside each smaller step that lifts as many.
+func (t *Turn) upgrades(calls []permissions.Call) []protocol.Mode {
+	offers := []protocol.Mode{}
+	if len(calls) == 0 {
+		return offers
+	}
+	now, err := t.snapshot()
+	if err != nil {
+		return offers
+	}
+	mode, plan := t.session.inForce()
+	steps := looserThan(mode)
+	if mode == permissions.ChatOnly {
+		steps = []permissions.Mode{permissions.Standard}
+	}
+	lifted := func(step permissions.Mode) (count int) {
+		for _, call := range calls {
+			verdict := now.Decide(call, step, plan).Verdict
+			asksInstead := verdict == permissions.Ask && mayAsk(now) && now.Decide(call, mode, plan).Verdict == permissions.Deny
+			if verdict == permissions.Allow || asksInstead || call.Tool == toolRequestAccess {
+				count++
+			}
+		}
+		return count
+	}
+	most := 0
+	for _, step := range slices.Backward(steps) {
+		if count := lifted(step); count > 0 && count >= most {
+			most, offers = count, slices.Insert(offers, 0, protocol.Mode(step))
+		}
+	}
+	return offers
+}

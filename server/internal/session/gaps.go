@@ -1,0 +1,92 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"chaperone/capabilities"
+	"chaperone/permissions"
+	"chaperone/protocol"
+	"chaperone/server/internal/judge"
+	"chaperone/server/internal/store"
+)
+
+// A GapError refuses a prompt because the engine cannot keep promises that the user has not let go.
+type GapError struct{ Gaps []protocol.Gap }
+
+func (e *GapError) Error() string {
+	var text strings.Builder
+	text.WriteString("this engine cannot keep all that the session relies on; accept each gap by name, or choose another engine or mode")
+	for _, gap := range e.Gaps {
+		fmt.Fprintf(&text, "\n%s: %s", gap.Name, gap.Text)
+	}
+	return text.String()
+}
+
+// ReviewGaps works out which promises the engine cannot keep in this session, tells the user of each once,
+// and returns a [*GapError] while any must still be accepted. The rules are added to those in force.
+func (s *Session) ReviewGaps(ctx context.Context, rules ...permissions.Rule) error {
+	now, err := s.snapshot(rules...)
+	if err != nil {
+		return err
+	}
+	return s.reviewGaps(ctx, now)
+}
+
+func (s *Session) reviewGaps(ctx context.Context, now *judge.Snapshot) error {
+	name := s.State().Engine
+	gaps, err := s.findGaps(ctx, name, now)
+	if err != nil {
+		return err
+	}
+	if known, _ := capabilities.Lookup(name); known.Caveat != "" {
+		s.tellOnce(protocol.LevelWarning, known.Caveat)
+	}
+	for _, gap := range gaps {
+		s.tellOnce(protocol.LevelWarning, fmt.Sprintf("Not in force on this engine (%s): %s", gap.Name, gap.Text))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Equal(s.gaps, gaps) {
+		s.gaps = gaps
+		s.announce()
+	}
+	if blocking := slices.DeleteFunc(s.state().Gaps, func(gap protocol.Gap) bool { return !gap.Blocking }); len(blocking) > 0 {
+		return &GapError{blocking}
+	}
+	return nil
+}
+
+// findGaps leaves the CLI's version out of it: an engine refuses to start one that is too old.
+func (s *Session) findGaps(ctx context.Context, name string, now *judge.Snapshot) ([]capabilities.Gap, error) {
+	needs := capabilities.Needs{Private: true, Locked: true}
+	needs.Mode, needs.Plan = s.inForce()
+	needs.Rules = slices.ContainsFunc(now.Rules, func(rule permissions.Rule) bool { return rule.Verdict != permissions.Allow })
+	// An engine that keeps every promise costs no look at the vault.
+	if len(capabilities.Gaps(name, "", needs)) == 0 {
+		return nil, nil
+	}
+	hasPrivate, err := now.View.HasPrivate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hasLocked, err := false, nil
+	needs.Private, needs.Locked = hasPrivate || len(now.Settings.Private) > 0, hasLocked || len(now.Settings.Locked) > 0
+	return capabilities.Gaps(name, "", needs), err
+}
+
+// AcceptGaps lets the session run without the named promises.
+func (s *Session) AcceptGaps(names []string) (protocol.Session, error) {
+	return s.update(func() error {
+		for _, name := range names {
+			if !slices.ContainsFunc(s.gaps, func(gap capabilities.Gap) bool { return gap.Name == name }) {
+				return fmt.Errorf("this session has no gap named %q", name)
+			}
+		}
+		return s.save(func(r *store.Session) {
+			r.AcceptedGaps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.AcceptedGaps, names))))
+		})
+	})
+}

@@ -1,0 +1,122 @@
+package session
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"chaperone/protocol"
+	"chaperone/server/internal/store"
+)
+
+// textBatch is how long pieces of a reply gather before they are committed as one event.
+// The first piece after a pause goes at once.
+const textBatch = 40 * time.Millisecond
+
+// A journal commits a session's events and only then publishes them, so a client never sees one that a crash could lose.
+type journal struct {
+	id      string
+	store   *store.Store
+	publish func(protocol.Event)
+
+	mu sync.Mutex
+	// published is the Seq of the last event that was published.
+	published int64
+	turn      int
+	// failed is told when an event of the running turn cannot be stored.
+	failed   func(error)
+	text     strings.Builder
+	lastText time.Time
+	timer    *time.Timer
+}
+
+// during stamps later events with a turn, and has failed hear of any that cannot be stored.
+func (j *journal) during(turn int, failed func(error)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.flush()
+	j.turn, j.failed, j.lastText = turn, failed, time.Time{}
+}
+
+// add commits an event, after any text that came before it.
+func (j *journal) add(event protocol.Event) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.flush()
+	return j.commit(event)
+}
+
+// note is add for an event whose loss the caller can do nothing about. A running turn still hears of it.
+func (j *journal) note(event protocol.Event) { _ = j.add(event) }
+
+func (j *journal) notice(level, text string) {
+	j.note(protocol.Event{Type: protocol.EventNotice, Level: level, Text: text})
+}
+
+func (j *journal) addText(text string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.text.WriteString(text)
+	if j.timer != nil {
+		return
+	}
+	wait := textBatch - time.Since(j.lastText)
+	if wait <= 0 {
+		j.flush()
+		return
+	}
+	j.timer = time.AfterFunc(wait, func() {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.flush()
+	})
+}
+
+func (j *journal) flush() {
+	if j.timer != nil {
+		j.timer.Stop()
+		j.timer = nil
+	}
+	if j.text.Len() == 0 {
+		return
+	}
+	text := j.text.String()
+	j.text.Reset()
+	_ = j.commit(protocol.Event{Type: protocol.EventText, Text: text}) // The turn hears of a failure.
+	j.lastText = time.Now()
+}
+
+func (j *journal) commit(event protocol.Event) error {
+	event.SessionID, event.Time = j.id, time.Now().UTC()
+	if event.Turn == 0 {
+		event.Turn = j.turn
+	}
+	if err := j.store.AddEvent(&event); err != nil {
+		if j.failed != nil {
+			j.failed(err)
+		}
+		return err
+	}
+	if event.Seq != j.published+1 {
+		return j.publishStored()
+	}
+	j.published = event.Seq
+	j.publish(event)
+	return nil
+}
+
+// follow publishes the events that other processes have added.
+func (j *journal) follow() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.publishStored()
+}
+
+func (j *journal) publishStored() error {
+	events, err := j.store.Events(j.id, j.published)
+	for _, event := range events {
+		j.published = event.Seq
+		j.publish(event)
+	}
+	return err
+}

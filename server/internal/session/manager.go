@@ -1,0 +1,216 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"chaperone/protocol"
+	"chaperone/server/internal/store"
+)
+
+// A Listener hears what happens in a manager. Its functions may be nil. They must not wait, nor call the manager.
+type Listener struct {
+	// Event gets each event of the sessions that this process has opened, in order for each session.
+	Event func(protocol.Event)
+	// Changed gets a topic of [protocol.Changed].
+	Changed func(topic string)
+}
+
+// A Manager holds the vaults and sessions that one process has open. It is safe for concurrent use.
+type Manager struct {
+	Services
+	Store *store.Store
+
+	life context.Context
+	end  context.CancelFunc
+	// background counts the goroutines that Close waits for.
+	background sync.WaitGroup
+	// waiters maps the id of each approval that a call waits for to its *waiter.
+	waiters      sync.Map
+	rulesChanged signal
+	unsaved      unsaved
+
+	mu        sync.Mutex
+	vaults    map[string]*Vault
+	sessions  map[string]*Session
+	listeners []*Listener
+}
+
+// Open opens the database, closes the turns that a dead server left open, and starts to watch for outside changes.
+func Open(services Services) (*Manager, error) {
+	db, err := store.Open(services.Settings.Dirs().Data)
+	if err != nil {
+		return nil, err
+	}
+	m := &Manager{Services: services, Store: db, vaults: map[string]*Vault{}, sessions: map[string]*Session{}}
+	m.life, m.end = context.WithCancel(context.Background())
+	m.closeCutTurns()
+	m.background.Go(m.watch)
+	return m, nil
+}
+
+// Close stops every turn and agent, and closes the database.
+func (m *Manager) Close() error {
+	m.mu.Lock()
+	m.end()
+	m.mu.Unlock()
+	var stopping sync.WaitGroup
+	for _, s := range m.loaded() {
+		stopping.Go(s.stop)
+	}
+	stopping.Wait()
+	m.background.Wait()
+	return m.Store.Close()
+}
+
+// spawn runs work in the background, unless the manager is closing.
+func (m *Manager) spawn(work func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.life.Err() == nil {
+		m.background.Go(work)
+	}
+}
+
+// Listen adds a listener, and returns the function that removes it.
+func (m *Manager) Listen(listener Listener) (stop func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.listeners = append(slices.Clone(m.listeners), &listener)
+	return func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.listeners = slices.DeleteFunc(slices.Clone(m.listeners), func(l *Listener) bool { return l == &listener })
+	}
+}
+
+func (m *Manager) audience() []*Listener {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.listeners
+}
+
+func (m *Manager) publish(event protocol.Event) {
+	for _, listener := range m.audience() {
+		if listener.Event != nil {
+			listener.Event(event)
+		}
+	}
+}
+
+func (m *Manager) changed(topic string) {
+	for _, listener := range m.audience() {
+		if listener.Changed != nil {
+			listener.Changed(topic)
+		}
+	}
+}
+
+// Session returns an open or stored session.
+func (m *Manager) Session(id string) (*Session, error) {
+	if s := m.lookup(id); s != nil {
+		return s, nil
+	}
+	record, err := m.record(id)
+	if err != nil {
+		return nil, err
+	}
+	vault, err := m.Vault(record.Vault)
+	if err != nil {
+		return nil, err
+	}
+	return m.load(record, vault)
+}
+
+func (m *Manager) record(id string) (store.Session, error) {
+	record, err := m.Store.Session(id)
+	if errors.Is(err, store.ErrNotFound) {
+		err = fmt.Errorf("unknown session %q", id)
+	}
+	return record, err
+}
+
+func (m *Manager) lookup(id string) *Session {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.sessions[id]
+}
+
+func (m *Manager) loaded() []*Session {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Collect(maps.Values(m.sessions))
+}
+
+func (m *Manager) load(record store.Session, vault *Vault) (*Session, error) {
+	last, err := m.Store.LastSeq(record.ID)
+	if err != nil {
+		return nil, err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if s := m.sessions[record.ID]; s != nil {
+		return s, nil
+	}
+	s := &Session{
+		id: record.ID, manager: m, vault: vault, record: record, told: map[string]bool{},
+		journal: &journal{id: record.ID, store: m.Store, publish: m.publish, published: last},
+		process: process{busy: make(chan struct{}, 1)},
+	}
+	s.lock = flock.New(s.dir("lock"))
+	s.life, s.end = context.WithCancel(m.life)
+	m.sessions[s.id] = s
+	return s, nil
+}
+
+func (m *Manager) forget(s *Session) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.sessions[s.id] == s {
+		delete(m.sessions, s.id)
+	}
+}
+
+// closeCutTurns finds the turns whose servers have died. One that cannot be closed now is closed by its next driver.
+func (m *Manager) closeCutTurns() {
+	records, err := m.Store.RunningSessions()
+	if err != nil {
+		slog.Warn("cannot look for unfinished turns", "error", err)
+	}
+	for _, record := range records {
+		if s, err := m.Session(record.ID); err == nil {
+			_ = s.refresh()
+		}
+	}
+}
+
+// A signal wakes all who wait for the next time that something happens.
+type signal struct {
+	mu     sync.Mutex
+	raised chan struct{}
+}
+
+func (s *signal) next() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.raised == nil {
+		s.raised = make(chan struct{})
+	}
+	return s.raised
+}
+
+func (s *signal) raise() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.raised != nil {
+		close(s.raised)
+		s.raised = nil
+	}
+}

@@ -1,0 +1,194 @@
+// Package unattended runs a prompt with nobody to ask: a preflight before anything is spent, limits, and a report
+// that says how the run really ended. It is a second front door onto package session, and has no gate of its own.
+package unattended
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"chaperone/permissions"
+	"chaperone/protocol"
+	"chaperone/server/internal/judge"
+	"chaperone/server/internal/session"
+	"chaperone/server/internal/store"
+)
+
+// The exit codes of a run. 2 is wrong usage, which is no run.
+const (
+	exitDone      = 0
+	exitError     = 1
+	exitDenied    = 3
+	exitPreflight = 4
+	exitLimit     = 5
+)
+
+const resumeText = "Carry on with the task, now that the user has looked at your proposals."
+
+// Terms are what a run may do. They are stored with it, and hold again when it is resumed.
+type Terms struct {
+	Rules judge.RuleLists `json:"rules"`
+	// A limit of zero is none.
+	Timeout    time.Duration `json:"timeout"`
+	MaxCalls   int           `json:"maxCalls"`
+	MaxCostUSD float64       `json:"maxCostUsd"`
+}
+
+// A Job asks for a run.
+type Job struct {
+	Prompt string
+	Terms  Terms
+	// Session chooses the mode, engine and model.
+	Session    session.Options
+	AcceptGaps []string
+	// PreflightOnly stops after the preflight. One that passes leaves no record.
+	PreflightOnly bool
+	// Progress gets the session's events, and must not wait. It may be nil.
+	Progress func(protocol.Event)
+}
+
+// Start runs a job in a new session. An error means that the run could not even be recorded.
+func Start(ctx context.Context, vault *session.Vault, job Job) (protocol.Run, error) {
+	job.Session.Unattended = true
+	if _, err := vault.Judge.Now(); err != nil && job.Session.Mode == nil {
+		// The default mode is unknown. The preflight will fail on that, and needs a session to say so in.
+		job.Session.Mode = new(protocol.ModeChatOnly)
+	}
+	chat, err := vault.NewSession(job.Session)
+	if err != nil {
+		return protocol.Run{}, err
+	}
+	if _, err := chat.Rename(cmp.Or(job.Prompt, "Preflight")); err != nil {
+		return protocol.Run{}, err
+	}
+	return (&run{chat: chat, job: job, text: job.Prompt}).perform(ctx)
+}
+
+// Resume continues a run under its own terms, so that the calls which the user has approved are made.
+func Resume(ctx context.Context, chat *session.Session, progress func(protocol.Event)) (protocol.Run, error) {
+	stored, err := chat.Vault().Manager().Store.Run(chat.ID())
+	if errors.Is(err, store.ErrNotFound) {
+		return protocol.Run{}, fmt.Errorf("the session %s is not an unattended run", chat.ID())
+	}
+	if err != nil {
+		return protocol.Run{}, err
+	}
+	if _, resumable, err := chat.Proposals(); err != nil || !resumable {
+		return protocol.Run{}, cmp.Or(err, errors.New("this run waits for nothing: it has no open or approved proposal"))
+	}
+	job := Job{Prompt: stored.Report.Prompt, Progress: progress}
+	if err := json.Unmarshal(stored.Terms, &job.Terms); err != nil {
+		return protocol.Run{}, err
+	}
+	return (&run{chat: chat, job: job, text: resumeText}).perform(ctx)
+}
+
+// A run is one turn of a job.
+type run struct {
+	chat   *session.Session
+	job    Job
+	text   string
+	report protocol.Run
+}
+
+func (r *run) perform(ctx context.Context) (protocol.Run, error) {
+	r.report = protocol.Run{
+		SessionID: r.chat.ID(), Vault: r.chat.State().Vault, Prompt: r.job.Prompt, Started: time.Now().UTC(),
+		Outcome: protocol.RunRunning, Changes: []protocol.Change{}, Uncovered: []string{},
+		Denials: []protocol.Denial{}, Proposals: []protocol.Approval{},
+	}
+	rules, err := r.job.Terms.Rules.Rules(permissions.FromRun)
+	if err != nil {
+		return protocol.Run{}, err
+	}
+	if err := preflight(ctx, r.chat, rules, r.job.AcceptGaps); err != nil {
+		r.end(protocol.RunEscalated, exitPreflight, "environment", "preflight failed: "+err.Error())
+		return r.report, r.save()
+	}
+	if r.job.PreflightOnly {
+		r.end(protocol.RunDone, exitDone, "", "")
+		r.report.SessionID = ""
+		return r.report, r.chat.Delete()
+	}
+	if err := r.converse(ctx, rules); err != nil {
+		return protocol.Run{}, err
+	}
+	return r.report, r.save()
+}
+
+func (r *run) converse(ctx context.Context, rules []permissions.Rule) error {
+	ctx, watch := startWatch(ctx, r.job.Terms, r.chat.State().Usage.CostUSD)
+	defer watch.close()
+	defer r.chat.Vault().Manager().Listen(session.Listener{Event: func(event protocol.Event) {
+		if event.SessionID != r.chat.ID() {
+			return
+		}
+		watch.observe(event)
+		if r.job.Progress != nil {
+			r.job.Progress(event)
+		}
+	}})()
+	turn, err := r.chat.Begin(session.Prompt{Text: r.text, Unattended: &session.Unattended{
+		Rules: rules, Admit: watch.admit, Env: []string{judge.AllowlistVariable + "=" + judge.EncodeAllowlist(rules)},
+	}})
+	if err != nil {
+		return err
+	}
+	// The agent has the run's allowlist in its environment, and another process may want the session next.
+	defer r.chat.Release()
+	if err := r.save(); err != nil {
+		watch.stop(err)
+	}
+	result, err := turn.Run(ctx)
+
+	r.report.Text = turn.Reply()
+	r.report.ToolCalls, r.report.CostUSD = watch.spent()
+	if err == nil {
+		r.report.Changes, r.report.Uncovered, r.report.Denials = result.Receipt.Changed, result.Receipt.Uncovered, result.Denials
+	}
+	r.conclude(result, cmp.Or(err, turn.Err()))
+	return nil
+}
+
+// conclude names how the turn ended. A run is done only if nothing at all was denied or cut short.
+func (r *run) conclude(result protocol.PromptResult, err error) {
+	limit, atLimit := errors.AsType[*limitError](err)
+	_, overBudget := errors.AsType[*session.BudgetError](err)
+	switch {
+	case atLimit:
+		r.end(protocol.RunLimit, exitLimit, limit.name, limit.Error())
+	case overBudget:
+		r.end(protocol.RunLimit, exitLimit, "subagent", err.Error())
+	case errors.Is(err, errRepeatedDenial):
+		r.end(protocol.RunDenied, exitDenied, "repeated-denial", err.Error())
+	case result.StopReason == protocol.StopCancelled:
+		r.end(protocol.RunError, exitError, "", "The run was stopped.")
+	case err != nil:
+		r.end(protocol.RunError, exitError, "", err.Error())
+	case result.StopReason != protocol.StopDone:
+		r.end(protocol.RunError, exitError, "", result.Error)
+	case len(result.Denials) > 0:
+		r.end(protocol.RunDenied, exitDenied, "", "A call was denied, so the work may be unfinished.")
+	default:
+		r.end(protocol.RunDone, exitDone, "", "")
+	}
+}
+
+func (r *run) end(outcome string, code int, cause, detail string) {
+	r.report.Outcome, r.report.ExitCode, r.report.Cause, r.report.Detail = outcome, code, cause, detail
+	r.report.Ended = time.Now().UTC()
+}
+
+func (r *run) save() (err error) {
+	if r.report.Proposals, r.report.Resumable, err = r.chat.Proposals(); err != nil {
+		return err
+	}
+	terms, err := json.Marshal(r.job.Terms)
+	if err != nil {
+		return err
+	}
+	return r.chat.Vault().Manager().SaveRun(store.Run{Report: r.report, Terms: terms})
+}
