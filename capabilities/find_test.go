@@ -72,7 +72,9 @@ func TestFindIgnoresTheWorkingFolder(t *testing.T) {
 func TestAWrongSettingIsAnError(t *testing.T) {
 	home := t.TempDir()
 	good := program(t, home+"/bin/chaperone-sample", "#!/bin/sh\n")
-	os.WriteFile(home+"/plain", nil, 0o600)
+	if err := os.WriteFile(home+"/plain", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
 	p := prober(t, "", "HOME="+home, "PATH="+home+"/bin")
 	for _, setting := range []string{home + "/gone", home + "/plain", home, "chaperone-sample", "./bin/chaperone-sample"} {
 		if _, err := p.Find(t.Context(), sample(), setting); err == nil || !strings.Contains(err.Error(), "engines.sample.path") {

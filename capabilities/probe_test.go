@@ -49,7 +49,9 @@ func TestAProgramIsProbedOnceUntilItChanges(t *testing.T) {
 	}
 
 	program(t, path, counted("1.2.4"))
-	os.Chtimes(path, time.Time{}, time.Now().Add(time.Hour))
+	if err := os.Chtimes(path, time.Time{}, time.Now().Add(time.Hour)); err != nil {
+		t.Fatal(err)
+	}
 	if info, err := second.Probe(t.Context(), cli); err != nil || info.Version != "1.2.4" {
 		t.Errorf("after an update: %+v, %v", info, err)
 	}

@@ -135,7 +135,11 @@ func (a *agent) Turn(ctx context.Context, request engine.Turn) error {
 		return fmt.Errorf("%s cannot be asked to compact a chat: it does that by itself when the chat is full", a.profile.about().Title)
 	}
 	for _, block := range request.Blocks {
-		if block.Data != nil && !(isImage(block) && a.accepts.Image || !isImage(block) && a.accepts.EmbeddedContext) {
+		accepted := a.accepts.EmbeddedContext
+		if isImage(block) {
+			accepted = a.accepts.Image
+		}
+		if block.Data != nil && !accepted {
 			return fmt.Errorf("%s cannot read an attachment of the type %s", a.profile.about().Title, block.MediaType)
 		}
 	}

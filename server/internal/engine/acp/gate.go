@@ -152,6 +152,14 @@ func (a *agent) writeFile(ctx context.Context, t *turn, request sdk.WriteTextFil
 	}) {
 		return object{}, write()
 	}
+	// An allowed edit that now writes other text is over, or this write would queue behind it.
+	a.mu.Lock()
+	for _, call := range t.calls {
+		if call.allowed != nil && call.Kind == "edit" {
+			a.finish(call, "The edit changed after it was allowed, so it is judged again.", true)
+		}
+	}
+	a.mu.Unlock()
 	return object{}, a.authorize(ctx, "Write", object{"file_path": path, "content": request.Content}, write)
 }
 

@@ -5,6 +5,7 @@ package acp
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -153,6 +154,22 @@ func TestEveryCallReachesTheHostWhateverGeminiAllows(t *testing.T) {
 	r.play(prompt("[b]"))
 	if !r.Model.Saw(`"cat no.md" was not run: the host says no`) {
 		t.Error("the model was never told why its call was rejected")
+	}
+}
+
+func TestAnEditThatChangesIsJudgedAgain(t *testing.T) {
+	r := newRig(t, map[string]string{"a.md": "old"})
+	r.host.Decide = func(_ context.Context, call engine.Call) engine.Answer {
+		if call.Tool == "Write" {
+			_ = os.WriteFile(r.Path("a.md"), []byte("old, and more"), 0o600)
+		}
+		return engine.Answer{Allow: len(r.host.Unfinished()) == 1}
+	}
+	r.start()
+	r.play(prompt("[a]"), replace("a.md", "old", "new"))
+	r.wantAsked(`Read {"file_path":"VAULT/a.md"}`, `Write {"content":"new","file_path":"VAULT/a.md"}`, `Write {"content":"new, and more","file_path":"VAULT/a.md"}`)
+	if text := r.Read("a.md"); text != "new, and more" {
+		t.Errorf("a.md holds %q", text)
 	}
 }
 

@@ -139,7 +139,7 @@ func absolute(path, cwd string) (string, error) {
 	}
 	// After a symlink, ".." means one folder to the system and another to whoever tidies the text.
 	if path == "" || slices.Contains(steps, "..") {
-		return "", fmt.Errorf("give the path %q in full, without ..", path)
+		return "", fmt.Errorf(`give the path %q in full, with no ".." in it`, path)
 	}
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path), nil

@@ -60,8 +60,12 @@ func Open(spec engine.Spec) (*Log, error) {
 			log.last = entry
 		}
 		text := "User: " + entry.Prompt
-		if entry.Prompt == "" {
+		if entry.Reply != "" {
 			text = "You: " + entry.Reply
+		}
+		// One large attachment must not crowd out all that came before it.
+		if len(text) > limit/4 {
+			text = strings.ToValidUTF8(text[:limit/8]+" [...] "+text[len(text)-limit/8:], "")
 		}
 		if size += len(text); size > limit {
 			break
@@ -93,7 +97,7 @@ func (l *Log) Prompt(id string, blocks []engine.Block) ([]engine.Block, error) {
 		retold := "<earlier_conversation>\n" + l.earlier + "\n</earlier_conversation>\n\n"
 		blocks = append([]engine.Block{{Text: retold}}, blocks...)
 	}
-	return blocks, l.add(exchange{ID: id, Shape: l.shape, Prompt: prompt.String()})
+	return blocks, l.add(exchange{ID: id, Shape: l.shape, Prompt: strings.TrimSpace(prompt.String())})
 }
 
 // Reply records the answer to the last prompt.
@@ -110,5 +114,8 @@ func (l *Log) add(entry exchange) error {
 		return err
 	}
 	l.last = entry
-	return errors.Join(json.NewEncoder(file).Encode(entry), file.Close())
+	line, _ := json.Marshal(entry)
+	// The line break comes first, so that it also ends a torn line.
+	_, err = file.Write(append([]byte("\n"), line...))
+	return errors.Join(err, file.Close())
 }
