@@ -8,6 +8,7 @@ import (
 
 	"chaperone/capabilities"
 	"chaperone/server/internal/engine"
+	"chaperone/server/internal/engine/acp"
 	"chaperone/server/internal/engine/claude"
 	"chaperone/server/internal/engine/codex"
 	"chaperone/server/internal/session"
@@ -28,6 +29,8 @@ func withServices(work func(session.Services) error) error {
 		Engines: map[string]engine.Engine{
 			"claude": claude.New(prober),
 			"codex":  codex.New(prober, self),
+			"cursor": acp.Cursor(prober),
+			"gemini": acp.Gemini(prober),
 		},
 	})
 }
