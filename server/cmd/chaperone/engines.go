@@ -25,7 +25,7 @@ func withServices(work func(session.Services) error) error {
 	prober := capabilities.NewProber(os.Environ(), dirs.Cache)
 	defer prober.Close()
 	return work(session.Services{
-		Settings: settings.Open(dirs), Prober: prober, Env: os.Environ(),
+		Settings: settings.Open(dirs), Prober: prober, Env: os.Environ(), Binary: self,
 		Engines: map[string]engine.Engine{
 			"claude": claude.New(prober),
 			"codex":  codex.New(prober, self),

@@ -52,7 +52,10 @@ func (s *Session) claim(patience time.Duration) error {
 
 func (s *Session) release() {
 	if s.claims--; s.claims == 0 {
-		s.undo = nil
+		if s.mask != nil {
+			_ = s.mask.Close() // The next one removes what is left.
+		}
+		s.undo, s.mask = nil, nil
 		_ = s.lock.Close() // The lock also ends with the process.
 	}
 }

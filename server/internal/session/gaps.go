@@ -72,7 +72,7 @@ func (s *Session) findGaps(ctx context.Context, name string, now *judge.Snapshot
 	if err != nil {
 		return nil, err
 	}
-	hasLocked, err := false, nil
+	hasLocked, err := now.View.HasLocked(ctx)
 	needs.Private, needs.Locked = hasPrivate || len(now.Settings.Private) > 0, hasLocked || len(now.Settings.Locked) > 0
 	return capabilities.Gaps(name, "", needs), err
 }

@@ -13,6 +13,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/store"
+	"chaperone/server/internal/vault/mask"
 )
 
 // A Listener hears what happens in a manager. Its functions may be nil. They must not wait, nor call the manager.
@@ -36,6 +37,8 @@ type Manager struct {
 	waiters      sync.Map
 	rulesChanged signal
 	unsaved      unsaved
+	// masking says, after one probe, why private paths cannot be masked on this machine.
+	masking func() error
 
 	mu        sync.Mutex
 	vaults    map[string]*Vault
@@ -51,6 +54,7 @@ func Open(services Services) (*Manager, error) {
 	}
 	m := &Manager{Services: services, Store: db, vaults: map[string]*Vault{}, sessions: map[string]*Session{}}
 	m.life, m.end = context.WithCancel(context.Background())
+	m.masking = sync.OnceValue(func() error { return mask.Probe(m.life, m.Binary) })
 	m.closeCutTurns()
 	m.background.Go(m.watch)
 	return m, nil

@@ -146,7 +146,7 @@ func (s *Session) startAgent(ctx context.Context, spec engine.Spec) (err error) 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p.agent = agent
-	s.started = startedAgent{private: spec.Private, masked: spec.ShellWrapper != ""}
+	s.startedPrivate = spec.Private
 	return nil
 }
 
@@ -197,16 +197,4 @@ func (s *Session) rest() {
 // Release stops an idle agent now, so that another process can drive the session.
 func (s *Session) Release() {
 	s.stopAgent(func() bool { return s.running() == nil })
-}
-
-// A startedAgent is what the gate needs to know of the running agent.
-type startedAgent struct {
-	// private says that it was started for a vault with private notes, and masked that its commands cannot see them.
-	private, masked bool
-}
-
-func (s *Session) startedAgent() startedAgent {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.started
 }

@@ -18,6 +18,8 @@ type Services struct {
 	Engines  map[string]engine.Engine
 	// Env is the environment from which an agent's is made.
 	Env []string
+	// Binary is the path of chaperone itself, which masked commands start through.
+	Binary string
 }
 
 // Spec returns the path and environment that the settings give an engine.

@@ -23,6 +23,7 @@ import (
 	"chaperone/protocol"
 	"chaperone/server/internal/settings"
 	"chaperone/server/internal/store"
+	"chaperone/server/internal/vault/mask"
 	"chaperone/server/internal/vault/undo"
 )
 
@@ -48,7 +49,6 @@ type Session struct {
 	pending  *protocol.Pending
 	grants   []permissions.Rule
 	gaps     []capabilities.Gap
-	started  startedAgent
 	turn     *Turn
 	// waiting counts the approvals that the running turn waits for.
 	waiting int
@@ -57,8 +57,11 @@ type Session struct {
 	// lock makes this process the session's driver while claims is above zero.
 	lock   *flock.Flock
 	claims int
-	// undo is open only while this process drives the session.
+	// undo and mask are open only while this process drives the session, and once they are needed.
 	undo *undo.Store
+	mask *mask.Mask
+	// startedPrivate is set when the running agent was started for a vault with private notes.
+	startedPrivate bool
 }
 
 // ID identifies the session.
@@ -225,7 +228,7 @@ func (s *Session) erase() error {
 	if err := errors.Join(s.manager.Store.DeleteSession(s.id), lock.Close()); err != nil {
 		return err
 	}
-	if err := os.RemoveAll(s.dir()); err != nil {
+	if err := errors.Join(mask.Remove(s.dir("mask")), os.RemoveAll(s.dir())); err != nil {
 		return fmt.Errorf("the chat is deleted, but not its folder: %w", err)
 	}
 	return nil
