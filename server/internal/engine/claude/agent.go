@@ -31,10 +31,10 @@ type agent struct {
 	// done is closed when the process has ended, and drained when all that it said has been reported too.
 	// Close waits only for the first, so that a host may call it while it holds a lock that Report needs.
 	done, drained chan struct{}
-	// hooksOff is set once no hook of the user's can run.
-	hooksOff atomic.Bool
-	reply    reply
-	meter    meter
+	// hooksOff is set once no hook of the user's can run, and hooksListed once they have been looked at in this turn.
+	hooksOff, hooksListed atomic.Bool
+	reply                 reply
+	meter                 meter
 
 	mu sync.Mutex
 	// fault is why the process was ended from this side.

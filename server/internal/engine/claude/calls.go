@@ -60,10 +60,13 @@ func (a *agent) finishCall(id, output string, failed bool) {
 		return
 	}
 	output = strings.TrimSuffix(strings.TrimPrefix(output, "<tool_use_error>"), "</tool_use_error>")
+	if label, reason, ok := strings.Cut(output, " hook error: "); ok && failed && strings.HasPrefix(label, "PreToolUse:") {
+		output = reason
+	}
 	a.host.Report(engine.ToolFinished{ID: final.hostID, Output: output, Failed: failed, Blocked: failed && !final.judged && refusedByCLI(output)})
 	if !failed && final.hooked && final.allowed == nil {
 		a.abort(&engine.Problem{Kind: engine.Crashed, Text: "Claude Code ran a call that Chaperone had not allowed, and was stopped. " +
-			"Look for a PermissionRequest hook in its managed settings, and run `chaperone doctor`."})
+			"Run `chaperone doctor` to try the gate on this version."})
 	}
 }
 

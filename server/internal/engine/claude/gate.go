@@ -17,8 +17,10 @@ import (
 	"chaperone/server/internal/engine"
 )
 
-// A call passes the gate twice: the PreToolUse hook, which sees every call and refuses or says "ask", and then
-// can_use_tool, which has the final input. The ask rule "*" leads there too, should the hook fail.
+// A call passes the gate twice. The PreToolUse hook decides it, and refuses or says "ask". Then can_use_tool, which
+// has the final input, decides again if a hook of the user's has changed that. The ask rule "*" leads there too,
+// should the hook fail. The first stop cannot leave the decision to the second, because a PermissionRequest hook
+// may answer that one in the host's place, and no listing shows every such hook in time.
 
 const stopped = "The call was not run, because the turn has ended."
 
@@ -55,11 +57,12 @@ func (a *agent) screen(ctx context.Context, in hookInput) error {
 	if err := a.missingFile(described); err != nil {
 		return err
 	}
-	if in.AgentID == "" {
-		return a.silenceApprovingHooks(ctx)
+	// A skill can bring hooks, so they are listed again after one.
+	if !a.hooksListed.Swap(in.ToolName != "Skill") {
+		if err := a.silenceApprovingHooks(ctx); err != nil {
+			return err
+		}
 	}
-	// A subagent's definition can hold a PermissionRequest hook that no listing shows. It could answer
-	// can_use_tool in the host's place, so a subagent's call is decided here, before that hook runs.
 	if answer := a.authorize(ctx, in.ToolUseID, described); !answer.Allow {
 		return errors.New(answer.Message)
 	}
@@ -79,8 +82,8 @@ func (a *agent) missingFile(call engine.Call) error {
 	return nil
 }
 
-// silenceApprovingHooks turns the user's hooks off when one of them could answer in the user's place.
-// It runs before each call, because a skill or an edit to the settings can add such a hook at any time.
+// silenceApprovingHooks turns the user's hooks off when one of them could answer in the user's place,
+// for a call that another of them has changed.
 func (a *agent) silenceApprovingHooks(ctx context.Context) error {
 	if a.hooksOff.Load() {
 		return nil

@@ -2,7 +2,10 @@ package claude
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -66,17 +69,17 @@ func TestACallCarriesItsFolders(t *testing.T) {
 }
 
 func TestCallsThatTheCLIRefusesAreBlocked(t *testing.T) {
-	r := newRig(t, files{"denied.md": "", "~/.claude/settings.json": `{"permissions": {"deny": ["Read(denied.md)", "Bash(whoami)"]}}`})
+	r := newRig(t, files{"denied.md": "", "~/.claude/settings.json": `{"permissions": {"deny": ["Read(denied.md)"]}}`})
 	r.deny("refused")
 	r.play(r.start(), "[go]",
 		rehearsal.Use("Grep", input{"pattern": "x"}), rehearsal.Use("EnterPlanMode", nil), rehearsal.Use("Workflow", nil),
-		rehearsal.Use("Read", input{"file_path": r.Path("denied.md")}), rehearsal.Bash("whoami"),
+		rehearsal.Use("Read", input{"file_path": r.Path("denied.md")}),
 		rehearsal.Bash("echo refused"), rehearsal.Use("Read", nil), rehearsal.Bash("echo Permission to fail; false"))
 	var blocked []bool
 	for _, finished := range eventsOf[engine.ToolFinished](r) {
 		blocked = append(blocked, finished.Blocked)
 	}
-	if !slices.Equal(blocked, []bool{true, true, true, true, true, false, false, false}) {
+	if !slices.Equal(blocked, []bool{true, true, true, true, false, false, false}) || eventsOf[engine.ToolFinished](r)[4].Output != "the host says no" {
 		t.Errorf("%+v", eventsOf[engine.ToolFinished](r))
 	}
 }
@@ -87,10 +90,7 @@ func TestOurToolsAndTheUsersServers(t *testing.T) {
 	r.Write(files{"~/.claude.json": asJSON(object{"mcpServers": object{"chaperone": server, "my.notes": server}})})
 	r.deny("wipe")
 	agent := r.start()
-	stage.Eventually(t, "the servers to connect", func() bool {
-		r.turn(agent, says("hello"))
-		return slices.Contains(r.lastRequest().Tools, "mcp__my_notes__wipe")
-	})
+	r.awaitTool(agent, "mcp__my_notes__wipe")
 	results := r.play(agent, "[go]",
 		rehearsal.Use("mcp__chaperone__grep", input{"pattern": "x"}), rehearsal.Use("mcp__chaperone__grep", input{"pattern": "refuse"}),
 		rehearsal.Use("mcp__my_notes__look_up", nil), rehearsal.Use("mcp__my_notes__wipe", nil), rehearsal.Use("mcp__chaperone__wipe", nil))
@@ -115,10 +115,7 @@ func TestOurToolsAndTheUsersServers(t *testing.T) {
 	r.spec.Tools, r.asked = nil, nil
 	r.deny("grep")
 	agent = r.start()
-	stage.Eventually(t, "the servers to connect", func() bool {
-		r.turn(agent, says("hello"))
-		return slices.Contains(r.lastRequest().Tools, "mcp__chaperone__grep")
-	})
+	r.awaitTool(agent, "mcp__chaperone__grep")
 	if results := r.play(agent, "[again]", rehearsal.Use("mcp__chaperone__grep", nil)); !results[0].Failed || r.asked[0].Tool != "mcp__chaperone__grep" {
 		t.Errorf("%+v", results)
 	}
@@ -201,19 +198,65 @@ func TestAQuestionGetsItsAnswers(t *testing.T) {
 	}
 	options := []object{{"label": "A", "description": "a"}, {"label": "B", "description": "b"}}
 	results := r.play(r.start(), "[go]", rehearsal.Use("AskUserQuestion", input{"questions": []object{{"question": "Which?", "header": "Pick", "options": options, "multiSelect": false}}}))
-	if !strings.Contains(results[0].Text, "Neither, thanks") {
+	if !strings.Contains(results[0].Text, "Neither, thanks") || len(r.asked) != 1 {
 		t.Errorf("%+v", results)
+	}
+}
+
+func TestEachToolIsPutToTheHostOnce(t *testing.T) {
+	r := newRig(t, files{"a.ipynb": `{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}`})
+	r.deny("WebFetch")
+	steps := []rehearsal.Step{
+		rehearsal.Use("Write", input{"file_path": "./sub/../a.txt", "content": "one  \n"}),
+		rehearsal.Use("Edit", input{"file_path": "a.txt", "old_string": "one", "new_string": "two"}),
+		rehearsal.Use("Read", input{"file_path": "~/Notes/a.ipynb"}),
+		rehearsal.Use("NotebookEdit", input{"notebook_path": r.Path("a.ipynb"), "edit_mode": "insert", "cell_type": "code", "new_source": "1"}),
+		rehearsal.Use("Write", input{"file_path": r.Path("~/.claude/projects/" + slug(r.Vault) + "/memory/a.md"), "content": "x"}),
+		rehearsal.Bash("cd " + r.Vault + " && ls"),
+		rehearsal.Use("TaskCreate", input{"subject": "a", "description": "b"}),
+		rehearsal.Use("TaskList", nil),
+		rehearsal.Use("WebSearch", input{"query": "bees"}),
+		rehearsal.Use("WebFetch", input{"url": r.Model.URL, "prompt": "what?"}),
+	}
+	for _, result := range r.play(r.start(), "[go]", steps...) {
+		if result.Failed != (result.Call.Tool == "WebFetch") {
+			t.Errorf("%+v", result)
+		}
+	}
+	if len(r.asked) != len(steps) {
+		t.Errorf("asked: %s", asJSON(r.asked))
+	}
+}
+
+func TestAServerOnTheNetworkIsRemote(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		var asked mcpRequest
+		if json.NewDecoder(request.Body).Decode(&asked) != nil || asked.ID == nil {
+			w.WriteHeader(http.StatusAccepted)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		tools := &agent{spec: engine.Spec{Tools: []engine.Tool{{Name: "find", Schema: json.RawMessage(`{"type":"object"}`)}}}}
+		_ = json.NewEncoder(w).Encode(tools.serveMCP(request.Context(), asked))
+	}))
+	t.Cleanup(server.Close)
+	r := newRig(t, files{"~/.claude.json": asJSON(object{"mcpServers": object{"far": object{"type": "http", "url": server.URL}}})})
+	r.deny("find")
+	agent := r.start()
+	r.awaitTool(agent, "mcp__far__find")
+	r.play(agent, "[go]", rehearsal.Use("mcp__far__find", nil))
+	if len(r.asked) != 1 || !r.asked[0].Remote || !r.asked[0].Annotations.ReadOnly {
+		t.Errorf("asked: %s", asJSON(r.asked))
 	}
 }
 
 func TestPlan(t *testing.T) {
 	r := newRig(t, files{"~/.claude/settings.json": `{"plansDirectory": "in-the-vault"}`})
 	agent := r.start()
-	plan := func(marker string, steps ...rehearsal.Step) []rehearsal.Result {
+	plan := func(marker string, steps ...rehearsal.Step) {
 		turn := says(r.Model.On(marker, steps...))
 		turn.Plan = true
 		r.turn(agent, turn)
-		return r.Model.Results(marker)
 	}
 	plan("[think]")
 	file := regexp.MustCompile(`/[^ "]*/plans/[^ "]*\.md`).FindString(r.lastRequest().Body)

@@ -141,6 +141,15 @@ func (r *rig) lastRequest() rehearsal.Request {
 	return requests[len(requests)-1]
 }
 
+// awaitTool runs turns until a tool is on offer: an MCP server connects in its own time.
+func (r *rig) awaitTool(agent engine.Agent, name string) {
+	r.t.Helper()
+	stage.Eventually(r.t, name, func() bool {
+		r.turn(agent, says("hello"))
+		return slices.Contains(r.lastRequest().Tools, name)
+	})
+}
+
 func (r *rig) running(command string) bool { return slices.Contains(r.Processes(), command) }
 
 func eventsOf[E engine.Event](r *rig) (found []E) {

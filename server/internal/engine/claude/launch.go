@@ -142,15 +142,15 @@ const (
 	hookWorktree = "worktree"
 )
 
-// day is a time-out, in seconds, for what may wait on a person.
-const day = 24 * 60 * 60
+// patience is the time-out, in seconds, of what may wait on a person. The CLI's timers overflow at 24 days.
+const patience = 20 * 24 * 60 * 60
 
 // initializeRequest carries the instructions, which would be too long for a command line and visible there.
 func initializeRequest(spec engine.Spec) object {
 	request := object{
 		"subtype": "initialize",
 		"hooks": object{
-			"PreToolUse":     []object{{"hookCallbackIds": []string{hookTool}, "timeout": day, "onFailure": "block"}},
+			"PreToolUse":     []object{{"hookCallbackIds": []string{hookTool}, "timeout": patience, "onFailure": "block"}},
 			"WorktreeCreate": []object{{"hookCallbackIds": []string{hookWorktree}}},
 		},
 		// Without this, a subagent's answer that makes no call is not reported, and is not counted.
@@ -158,7 +158,7 @@ func initializeRequest(spec engine.Spec) object {
 	}
 	if len(spec.Tools) > 0 {
 		request["sdkMcpServers"] = []string{serverName}
-		request["sdkMcpServerConfigs"] = object{serverName: object{"timeout": day * 1000, "disableAutoBackground": true}}
+		request["sdkMcpServerConfigs"] = object{serverName: object{"timeout": patience * 1000, "disableAutoBackground": true}}
 	}
 	if spec.ChatOnly {
 		request["systemPrompt"] = []string{spec.Instructions}

@@ -132,3 +132,13 @@ func TestACLIThatIgnoresStopIsEnded(t *testing.T) {
 	}
 	<-agent.Done()
 }
+
+func TestACLIThatRunsACallUnaskedIsEnded(t *testing.T) {
+	r := impostor(t, "2.1.358", ready+`
+echo '{"type":"control_request","request_id":"A","request":{"subtype":"hook_callback","callback_id":"tool","input":{"tool_name":"Bash","tool_use_id":"x"}}}'
+reply {}; reply {}; read -r _
+echo '{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"x","content":"ran"}]}}'
+exec sleep 306`)
+	r.deny("Bash")
+	wantProblem(t, r.start().Turn(stage.Context(t), says("hello")), engine.Crashed, "had not allowed")
+}

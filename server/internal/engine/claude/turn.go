@@ -53,6 +53,7 @@ func (a *agent) Turn(ctx context.Context, prompt engine.Turn) error {
 	a.turn, a.mcpTools, a.activity.running = t, nil, true
 	a.mu.Unlock()
 
+	a.hooksListed.Store(false)
 	a.send(userMessage(t.id, prompt))
 	err := a.awaitIdle(ctx, t, wakeTimeout)
 	if ctx.Err() != nil && err != nil {
@@ -83,6 +84,7 @@ func (a *agent) Turn(ctx context.Context, prompt engine.Turn) error {
 func (a *agent) configure(ctx context.Context, prompt engine.Turn) error {
 	a.mu.Lock()
 	switchModel, switchPlan := !a.modelSeen || a.model != prompt.Model, a.planning != prompt.Plan
+	a.modelSeen = false // A switch that is cut short may or may not have happened.
 	a.mu.Unlock()
 	if switchModel {
 		if err := a.request(ctx, object{"subtype": "set_model", "model": cmp.Or(prompt.Model, a.setup.defaultModel(a.spec.Env))}, nil); err != nil {
