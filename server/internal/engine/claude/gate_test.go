@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -271,5 +272,27 @@ func TestPlan(t *testing.T) {
 	}
 	if results := r.play(agent, "[off]", exit); len(r.asked) != 3 || !results[0].Failed {
 		t.Error("Plan stayed on")
+	}
+}
+
+func TestParallelCallsCanQueueBehindEachOther(t *testing.T) {
+	r := newRig(t, files{"a.md": "a"})
+	var queue sync.Mutex
+	allowed := 0
+	r.decide = func(ctx context.Context, _ engine.Call) engine.Answer {
+		queue.Lock()
+		defer queue.Unlock()
+		for len(eventsOf[engine.ToolFinished](r)) < allowed && ctx.Err() == nil {
+			time.Sleep(5 * time.Millisecond)
+		}
+		allowed++
+		return engine.Answer{Allow: true}
+	}
+	var step rehearsal.Step
+	for _, command := range []string{"ls", "cat a.md", "pwd", "touch b.md", "touch c.md", "wc a.md"} {
+		step.Calls = append(step.Calls, rehearsal.Bash(command).Calls...)
+	}
+	if results := r.play(r.start(), "[go]", step); len(results) != 6 || slices.ContainsFunc(results, func(r rehearsal.Result) bool { return r.Failed }) {
+		t.Errorf("%+v", results)
 	}
 }
