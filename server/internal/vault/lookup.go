@@ -119,7 +119,9 @@ type candidate struct {
 func (w *View) Mentions(query string, limit int) []string {
 	query = note.Fold(strings.TrimSpace(filepath.ToSlash(query)))
 	words, letters := strings.Fields(query), strings.ReplaceAll(query, " ", "")
-	var ranks [noMatch][]candidate
+	// Within a rank the shortest paths come first. Filing them by length saves a sort.
+	const longest = 255
+	var ranks [noMatch][longest + 1][]candidate
 	for _, p := range w.places(ignore.Search, func(parent *place, dir Node) bool {
 		return dir.named.Private != "" || parent.ignored.Ignores(dir.Path, true)
 	}) {
@@ -129,18 +131,17 @@ func (w *View) Mentions(query string, limit int) []string {
 				continue
 			}
 			if rank := rank(p.prefix, it.folded, query, words, letters, left); rank != noMatch {
-				ranks[rank] = append(ranks[rank], candidate{p, it})
+				filed := &ranks[rank][min(len(p.prefix)+len(it.name), longest)]
+				*filed = append(*filed, candidate{p, it})
 			}
 		}
 	}
 	var found []string
-	for rank, candidates := range ranks {
+	for rank := range ranks {
 		if len(found) >= limit {
 			break
 		}
-		slices.SortStableFunc(candidates, func(a, b candidate) int {
-			return cmp.Compare(len(a.in.prefix)+len(a.it.name), len(b.in.prefix)+len(b.it.name))
-		})
+		candidates := slices.Concat(ranks[rank][:]...)
 		if rank >= lettersInName {
 			sortByFuzzyScore(candidates, letters)
 		}

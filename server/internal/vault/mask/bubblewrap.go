@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"chaperone/server/internal/vault"
 	"chaperone/server/internal/vault/disk"
@@ -96,18 +95,4 @@ func (p *plan) bubblewrapOptions(dir, cwd string) []string {
 		options = append(options, "--ro-bind", filepath.Join(backstage, sealedName), path)
 	}
 	return options
-}
-
-// optionsFile returns an open file with no name that holds bubblewrap's options,
-// which keeps the names of private notes out of the output of ps.
-func optionsFile(options []string) (*os.File, error) {
-	file, err := os.CreateTemp("", "chaperone-mask")
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, err
-	}
-	_, err = file.WriteAt([]byte(strings.Join(options, "\x00")+"\x00"), 0)
-	return file, err
 }

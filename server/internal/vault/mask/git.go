@@ -85,7 +85,7 @@ func (p *plan) git(dir string, args []string) (int, error) {
 		r.locate(slices.Concat(p.Folders, p.Files))
 	}
 	if len(r.masked) == 0 {
-		return 0, become(append([]string{program}, args...), nil)
+		return 0, become(append([]string{program}, args...))
 	}
 
 	// Git is told of a signal too, and when it has ended there is a lock to remove.

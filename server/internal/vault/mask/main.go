@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // The scripts in a mask's folder.
@@ -69,7 +70,7 @@ func (p *plan) shell(dir, command string) error {
 		command = withPath(command, filepath.Join(dir, binName))
 	}
 	if runtime.GOOS == "darwin" {
-		return become([]string{p.Tool, "-f", filepath.Join(dir, profileName), shell, "-c", command}, nil)
+		return become([]string{p.Tool, "-f", filepath.Join(dir, profileName), shell, "-c", command})
 	}
 	cwd, err := os.Getwd()
 	if err != nil {
@@ -79,8 +80,12 @@ func (p *plan) shell(dir, command string) error {
 	if err != nil {
 		return err
 	}
-	return become([]string{p.Tool, "--args", strconv.Itoa(int(options.Fd())), "--", shell, "-c", command}, options)
+	defer options.Close()
+	return become([]string{p.Tool, "--args", strconv.Itoa(int(options.Fd())), "--", shell, "-c", command})
 }
+
+// become replaces this process with a program.
+func become(args []string) error { return syscall.Exec(args[0], args, os.Environ()) }
 
 // findShell chooses as Claude Code does, since the command sources a snapshot in that shell's syntax.
 func findShell() (string, error) {

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -158,8 +159,8 @@ func TestPagesAddUp(t *testing.T) {
 	}
 }
 
-func TestNeedlesLoseNoMatch(t *testing.T) {
-	parts := []string{"a", "B", "ab", "é", "Z", "@", `\[`, "|", "(a|Bé)", "(?i:aB)", "[aé]", "[^a]", "?", "*", "+", "{2}", "{0,1}", ".", "^", "$"}
+func TestShortcutsLoseNoMatch(t *testing.T) {
+	parts := []string{"a", "B", "ab", "é", "Z", "@", `\[`, "|", "(a|Bé)", "(?i:aB)", "[aé]", "[^a]", "?", "*", "+", "{2}", "{0,1}", ".", "^", "$", `\b`, `\B`, "(a|$)", "a.{12}"}
 	rapid.Check(t, func(t *rapid.T) {
 		pattern := strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 6).Draw(t, "pattern"), "")
 		q, err := newQuery(GrepInput{Pattern: pattern, IgnoreCase: rapid.Bool().Draw(t, "-i"), Multiline: rapid.Bool().Draw(t, "multiline")}, 100)
@@ -167,6 +168,12 @@ func TestNeedlesLoseNoMatch(t *testing.T) {
 			return
 		}
 		text := []byte(rapid.StringOfN(rapid.SampledFrom([]rune("aAbBzZ@[éÉ\n")), 0, 40, -1).Draw(t, "text"))
+		sieve := q.sieves.Get().(*sieve)
+		for line := range bytes.SplitSeq(text, []byte("\n")) {
+			if q.pattern.Match(line) && !sieve.passes(line) {
+				t.Fatalf("the sieve stops %q", line)
+			}
+		}
 		got := q.search(t.Context(), text, nil, strings.Clone, "")
 		q.needles = needles{}
 		if want := q.search(t.Context(), text, nil, strings.Clone, ""); !slices.Equal(got, want) {

@@ -1,8 +1,0 @@
-package mask
-
-import (
-	"errors"
-	"os"
-)
-
-func become([]string, *os.File) error { return errors.ErrUnsupported }
