@@ -15,6 +15,9 @@ import (
 // sealedName is the file, in the backstage, that is mounted over each private file. Nobody may open it.
 const sealedName = "sealed"
 
+// keyName is a link that only a masked program finds in the backstage. It holds the key of the plan in force.
+const keyName = "key"
+
 // standIn returns the folder that is mounted over a private folder with files in git.
 func standIn(dir, folder string) string {
 	return filepath.Join(dir, backstageName, fmt.Sprintf("%x", sha256.Sum256([]byte(folder))))
@@ -36,7 +39,7 @@ func (m *Mask) placeTracked(folders []string) error {
 			}
 			err := os.MkdirAll(filepath.Dir(path), 0o311)
 			if _, statErr := os.Lstat(path); err == nil && statErr != nil {
-				err = os.WriteFile(path, nil, 0)
+				err = seal(path)
 			}
 			// A name that was a file earlier in the session cannot become a folder, and stays sealed as a file.
 			if err != nil && !disk.Missing(err) {
@@ -45,6 +48,16 @@ func (m *Mask) placeTracked(folders []string) error {
 			m.placed[path] = true
 		}
 	}
+	return nil
+}
+
+// seal makes a placeholder. Root gives it away, or could open it from a user namespace such as the agent's sandbox.
+func seal(path string) error {
+	const nobody = 65534
+	if err := os.WriteFile(path, nil, 0); err != nil || os.Geteuid() != 0 {
+		return err
+	}
+	_ = os.Lchown(path, nobody, nobody) // A container may have no other user to give it to.
 	return nil
 }
 
@@ -74,7 +87,7 @@ func (p *plan) bubblewrapOptions(dir, cwd string) []string {
 		options = append(options, "--bind", path, path)
 	}
 	backstage := filepath.Join(dir, backstageName)
-	options = append(options, "--ro-bind", dir, dir, "--tmpfs", backstage)
+	options = append(options, "--ro-bind", dir, dir, "--tmpfs", backstage, "--symlink", p.Key, filepath.Join(backstage, keyName))
 	for _, path := range hidden {
 		options = append(options, "--remount-ro", path)
 	}

@@ -44,6 +44,8 @@ func run(args []string) (int, error) {
 		return 0, fmt.Errorf("the command was not run, because private notes could not be masked: %w", err)
 	case role == roleGit:
 		return p.git(dir, args)
+	case role == roleShell && len(args) > 1 && args[0] == "--":
+		return 0, p.enter(dir, args[1:])
 	case role != roleShell || len(args) != 1:
 		return 0, errors.New("the wrapper takes one argument, a shell command")
 	}
@@ -69,8 +71,19 @@ func (p *plan) shell(dir, command string) error {
 	if _, err := findGit(dir); err == nil {
 		command = withPath(command, filepath.Join(dir, binName))
 	}
+	return p.enter(dir, []string{shell, "-c", command})
+}
+
+// enter becomes a program under the mask. It returns only on failure.
+func (p *plan) enter(dir string, program []string) error {
+	if inForce, err := os.Readlink(filepath.Join(dir, backstageName, keyName)); err == nil {
+		if inForce != p.Key {
+			return errors.New("which notes are private has changed, and commands can run again from the user's next prompt")
+		}
+		return become(program)
+	}
 	if runtime.GOOS == "darwin" {
-		return become([]string{p.Tool, "-f", filepath.Join(dir, profileName), shell, "-c", command})
+		return become(append([]string{p.Tool, "-f", filepath.Join(dir, profileName)}, program...))
 	}
 	cwd, err := os.Getwd()
 	if err != nil {
@@ -81,7 +94,7 @@ func (p *plan) shell(dir, command string) error {
 		return err
 	}
 	defer options.Close()
-	return become([]string{p.Tool, "--args", strconv.Itoa(int(options.Fd())), "--", shell, "-c", command})
+	return become(append([]string{p.Tool, "--args", strconv.Itoa(int(options.Fd())), "--"}, program...))
 }
 
 // become replaces this process with a program.

@@ -12,6 +12,7 @@ package mask
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -53,6 +54,8 @@ type Options struct {
 
 // A plan is what the wrapper masks. Its paths have no links in them.
 type plan struct {
+	// Key is [Coverage.Key].
+	Key string
 	// Tool is bubblewrap or sandbox-exec.
 	Tool           string
 	Folders, Files []string
@@ -97,7 +100,7 @@ func New(dir string, options Options) (*Mask, error) {
 	err = errors.Join(
 		os.MkdirAll(filepath.Join(dir, backstageName), 0o700),
 		os.MkdirAll(filepath.Join(dir, binName), 0o700),
-		disk.Replace(filepath.Join(dir, backstageName, sealedName), nil, 0),
+		seal(filepath.Join(dir, backstageName, sealedName)),
 		script(wrapperName, roleShell),
 		script(filepath.Join(binName, "git"), roleGit),
 	)
@@ -124,6 +127,10 @@ func findTool() (string, error) {
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // Path returns the wrapper: a program that runs its one argument as a shell command. It never changes.
+//
+// No mask can be made within Claude Code's own sandbox. For that case "wrapper -- PROGRAM ARGS..." starts the whole
+// agent under the mask, on Linux. Its commands then run while the mask is the same, and are refused once
+// [Coverage.Key] has changed, until the agent is started again.
 func (m *Mask) Path() string { return filepath.Join(m.dir, wrapperName) }
 
 // Refresh masks what is private now, for commands that start from now on.
@@ -175,6 +182,8 @@ func (m *Mask) refresh(ctx context.Context, view *vault.View) (Coverage, error) 
 	if err != nil {
 		return Coverage{}, err
 	}
+	p.Key = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", p.Folders, p.Files)))
+	coverage.Key = p.Key
 	// JSON would alter a name that is not UTF-8, and so leave that file unmasked.
 	var data bytes.Buffer
 	if err := gob.NewEncoder(&data).Encode(p); err != nil {

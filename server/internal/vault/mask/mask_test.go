@@ -3,7 +3,9 @@
 package mask
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -140,6 +142,36 @@ func TestWrapperFollowsRefreshAndFailsClosed(t *testing.T) {
 		t.Fatal("a cancelled refresh succeeded")
 	}
 	refused("after a failed refresh")
+}
+
+func TestAgentStartedUnderTheMask(t *testing.T) {
+	f := setUp(t, vaulttest.New(t, notes()))
+	first := f.refresh()
+	agent := exec.Command(f.mask.Path(), "--", "/bin/sh", "-c", `while read -r command; do "$0" "$command" 2>&1 </dev/null | tr '\n' ' '; echo; done`, f.mask.Path())
+	agent.Dir = f.vault.Root()
+	input, inErr := agent.StdinPipe()
+	output, outErr := agent.StdoutPipe()
+	if err := errors.Join(inErr, outErr, agent.Start()); err != nil {
+		t.Fatal(err)
+	}
+	defer agent.Wait() //nolint:errcheck // It ends when its input does.
+	defer input.Close()
+	answers := bufio.NewScanner(output)
+	run := func() string {
+		fmt.Fprintln(input, "cat notes/*")
+		answers.Scan()
+		return answers.Text()
+	}
+	if got := run(); strings.Contains(got, "SECRET") || !strings.HasSuffix(got, "todo ") {
+		t.Errorf("a command saw %q", got)
+	}
+	f.outside("cp notes/me* notes/todo.md")
+	if f.refresh().Key == first.Key {
+		t.Error("the key is the same with one more private note")
+	}
+	if got := run(); strings.Contains(got, "SECRET") || !strings.Contains(got, "has changed") {
+		t.Errorf("under a stale mask, a command saw %q", got)
+	}
 }
 
 func TestCoverage(t *testing.T) {

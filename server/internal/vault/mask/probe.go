@@ -63,6 +63,8 @@ type Coverage struct {
 	Folders, Files int
 	// Unmasked are the absolute private paths that were too many to mask.
 	Unmasked []string
+	// Key changes when the masked paths do.
+	Key string
 }
 
 // Notice tells the user exactly what a script can still see. It is empty when nothing is private.
