@@ -20,7 +20,7 @@ type Files interface {
 
 	// Mark says whether a path is private or locked: by its own name, by a folder above it, or by the
 	// tags and frontmatter of the note as it is now. The path need not exist, and links are not followed.
-	// A folder is marked only when all of it is. A path outside the vault is never marked.
+	// A folder is marked only when all of it is. A path outside the vault may be a private note under another name.
 	Mark(path string) (Mark, error)
 
 	// Walk calls visit for each file beneath walk.Dir, in any order but one at a time, until visit

@@ -4,6 +4,13 @@
 // [New] builds a [Policy] from rules, and [Policy.Decide] judges a [Call] with the facts that [Files] supplies.
 package permissions
 
+import (
+	"slices"
+	"sync"
+
+	"chaperone/permissions/internal/paths"
+)
+
 // Config is all that a Policy is built from. Folders are absolute, with symlinks resolved.
 type Config struct {
 	Vault string
@@ -33,54 +40,140 @@ type Situation struct {
 // A Policy judges calls. It never changes, and is safe for concurrent use.
 type Policy struct {
 	config Config
+	// rules holds the rules of each verdict.
+	rules [Allow + 1]ruleSet
+	// broken is a deny or ask rule that does not parse.
+	broken                  *rule
+	outward, noSubstitution []*rule
+	// layouts are built on first use, one for each kind of volume.
+	layouts [8]struct {
+		once sync.Once
+		*layout
+	}
+}
+
+// A ruleSet holds the rules of one verdict, filed so that a call meets few of them.
+type ruleSet struct {
+	// tools are the rules for a whole tool or for one of its inputs, by tool. Those with a wildcard are under "".
+	tools map[string][]*rule
+	// commands are the shell rules, by tool and program. Those that may match any program are under "".
+	commands map[[2]string][]*rule
+	// inputs are the rules that test an input, by its name.
+	inputs map[string][]*rule
+	paths  []*rule
 }
 
 // New builds a policy. An allow rule that does not parse is skipped; a deny or ask rule that does not parse
 // denies every call, since nobody can tell what it was meant to stop. [CheckRules] finds both beforehand.
-func New(config Config) *Policy { return &Policy{config: config} }
-
-// Decide judges a call.
-func (p *Policy) Decide(call Call, s Situation) Decision {
-	return Decision{Reason: "The policy cannot judge calls yet."}
+func New(config Config) *Policy {
+	p := &Policy{config: config}
+	for i := range p.rules {
+		p.rules[i] = ruleSet{tools: map[string][]*rule{}, commands: map[[2]string][]*rule{}, inputs: map[string][]*rule{}}
+	}
+	for _, source := range config.Rules {
+		r := parseRule(source)
+		switch {
+		case r.problem == "":
+			p.rules[r.Verdict].add(r)
+		case r.malformed && r.Verdict != Allow && p.broken == nil:
+			p.broken = r
+		}
+	}
+	p.outward, p.noSubstitution = commandList(config.Outward), commandList(config.NoSubstitution)
+	return p
 }
 
-// HidesName reports whether a deny rule covers the file or folder at an absolute path, so that listings and
-// searches must leave it out. It asks nothing of the disk: give it both a link and its target.
-func (p *Policy) HidesName(volume Volume, path string) bool { return false }
+func commandList(commands []string) (rules []*rule) {
+	for _, command := range commands {
+		if r := parseRule(Rule{Text: "Bash(" + command + " *)"}); r.command != nil {
+			r.spec = command
+			rules = append(rules, r)
+		}
+	}
+	return rules
+}
+
+func (set *ruleSet) add(r *rule) {
+	if r.input != "" {
+		set.inputs[r.input] = append(set.inputs[r.input], r)
+	}
+	switch {
+	case r.command != nil:
+		key := [2]string{r.tool, r.command.program}
+		set.commands[key] = append(set.commands[key], r)
+	case r.isPath():
+		set.paths = append(set.paths, r)
+		if r.spec != "" {
+			break
+		}
+		fallthrough
+	default:
+		key := r.tool
+		if !r.tools.Exact() {
+			key = ""
+		}
+		set.tools[key] = append(set.tools[key], r)
+	}
+}
+
+// A layout is the policy's folders and path rules, spelled for comparison on one kind of volume.
+type layout struct {
+	paths.Volume
+	// vault and home are as Slash spells them. The rest are keys.
+	vault, home                           string
+	vaultKey, homeKey, configKey, dataKey string
+	patterns                              [Allow + 1][]*pathPattern
+}
+
+func (p *Policy) layoutFor(volume Volume) *layout {
+	index := 0
+	for bit, set := range []bool{volume.IgnoresCase, volume.IgnoresUnicodeForm, volume.Windows} {
+		if set {
+			index |= 1 << bit
+		}
+	}
+	slot := &p.layouts[index]
+	slot.once.Do(func() {
+		l := &layout{Volume: paths.Volume(volume)}
+		l.vault, l.home = l.tidy(p.config.Vault), l.tidy(p.config.Home)
+		l.vaultKey, l.homeKey = l.Key(l.vault), l.Key(l.home)
+		l.configKey, l.dataKey = l.Key(l.tidy(p.config.ConfigDir)), l.Key(l.tidy(p.config.DataDir))
+		for verdict, set := range p.rules {
+			l.patterns[verdict] = l.compileAll(set.paths)
+		}
+		slot.layout = l
+	})
+	return slot.layout
+}
+
+// tidy spells an absolute path as this package compares it. An empty one stays empty, and so holds nothing.
+func (l *layout) tidy(path string) string {
+	if path == "" {
+		return ""
+	}
+	return l.Clean(l.Slash(path))
+}
+
+// HidesName reports whether a deny rule covers the file or folder at an absolute path, or it is Chaperone's own data,
+// so that listings and searches must leave it out. It asks nothing of the disk: give it both a link and its target.
+func (p *Policy) HidesName(volume Volume, path string) bool {
+	l := p.layoutFor(volume)
+	return p.hidesName(l, l.Key(l.tidy(path)))
+}
+
+func (p *Policy) hidesName(l *layout, key string) bool {
+	return p.broken != nil || paths.Within(l.dataKey, key) || l.restriction(Deny, reading, key) != nil
+}
 
 // HidesText reports whether a file's text must stay out of a search or of the context: HidesName holds, an ask
 // rule covers it, or it is a secret that none of the user's rules names. A file that a call names by itself
 // has been through Decide, and needs no such check.
-func (p *Policy) HidesText(volume Volume, path string) bool { return false }
-
-// Example returns a typical call that an allow rule is meant to let through, and false if it does not parse.
-func (p *Policy) Example(rule Rule) (Call, bool) { return Call{}, false }
-
-// A Problem is something wrong with one rule.
-type Problem struct {
-	// Index is the rule's place in the list that was checked.
-	Index int
-	Kind  ProblemKind
-	// Message says what is wrong and, where that is known, what to write instead.
-	Message string
+func (p *Policy) HidesText(volume Volume, path string) bool {
+	l := p.layoutFor(volume)
+	key := l.Key(l.tidy(path))
+	if p.hidesName(l, key) || l.restriction(Ask, reading, key) != nil {
+		return true
+	}
+	secret := l.secret(key)
+	return secret != "" && !slices.ContainsFunc(l.patterns[Allow], func(p *pathPattern) bool { return p.allows(key, false) && p.holds(secret) })
 }
-
-// A ProblemKind says how much a Problem matters.
-type ProblemKind int
-
-// The kinds of problem.
-const (
-	// Malformed is a rule that does not parse.
-	Malformed ProblemKind = iota
-	// NeverMatches is a rule that parses but can match no call, such as "Grep(notes/**)".
-	NeverMatches
-	// Shadowed is an allow rule whose every call a deny or ask rule takes first.
-	Shadowed
-)
-
-// CheckRules returns the problems of a list of rules, at most one for each, in order.
-func CheckRules(rules []Rule) []Problem { return nil }
-
-// FeatureBranch returns rules that let an agent work on "feature/*" branches and open a pull request,
-// and that refuse forced pushes, pushes to the default branch, and merging.
-func FeatureBranch(defaultBranch string) (allow, deny []string) { return nil, nil }

@@ -1,0 +1,136 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"chaperone/permissions/internal/paths"
+)
+
+// matches returns the words that a field becomes once its glob is expanded.
+func (e *expansion) matches(f *field) []Word {
+	w, glob := f.finish(), f.glob.String()
+	if !e.spend(len(w.Text) / 256) {
+		return nil
+	}
+	if _, literal := paths.Literal(glob); literal || w.Unknown {
+		return []Word{w}
+	}
+	cwd := e.s.cwds[0]
+	if e.sc.remote || e.globbing || cwd == "" && !e.Volume.IsAbs(w.Text) {
+		w.Unknown = true
+		return []Word{w}
+	}
+	if w.Glob == "" {
+		w.Glob = w.Text
+	}
+	names := e.glob(cwd, glob)
+	if len(names) == 0 {
+		return []Word{w}
+	}
+	words := make([]Word, len(names))
+	for i, name := range names {
+		words[i] = Word{Text: name, Glob: w.Glob, Extra: i > 0, Substituted: w.Substituted}
+	}
+	return words
+}
+
+// glob expands a pattern against the disk. "**" crosses folders, as in zsh: that finds all that Bash would, and more.
+func (a *analysis) glob(cwd, pattern string) []string {
+	found := []string{""}
+	segments := strings.Split(pattern, "/")
+	for i, segment := range segments {
+		last, separator := i == len(segments)-1, "/"
+		if last {
+			separator = ""
+		}
+		var next []string
+		for _, prefix := range found {
+			if name, literal := paths.Literal(segment); literal {
+				if _, exists, dir := a.Disk.Stat(a.Volume.Abs(cwd, prefix+name+separator)); exists && (dir || name != "" && last) {
+					next = append(next, prefix+name+separator)
+				}
+				continue
+			}
+			if segment == "**" && !last {
+				next = append(append(next, prefix), a.folders(cwd, prefix)...)
+				continue
+			}
+			for _, name := range a.names(cwd, prefix) {
+				if (name[0] != '.' || strings.HasPrefix(strings.TrimPrefix(segment, `\`), ".")) && a.globMatches(segment, name) {
+					next = append(next, prefix+name+separator)
+				}
+			}
+		}
+		found = next
+	}
+	return found
+}
+
+func (a *analysis) globMatches(segment, name string) bool {
+	if a.Volume.IgnoresUnicodeForm || a.Volume.Windows {
+		segment, name = a.Volume.Key(segment), a.Volume.Key(name)
+	}
+	return mayMatch(segment, name)
+}
+
+func (a *analysis) names(cwd, prefix string) []string {
+	if !a.spend(1) {
+		return nil
+	}
+	names := slices.Sorted(slices.Values(a.Disk.List(a.Volume.Abs(cwd, prefix))))
+	a.spend(len(names) / 4)
+	return names
+}
+
+// folders returns the folders beneath prefix. Like the shell, it enters neither hidden nor linked ones.
+func (a *analysis) folders(cwd, prefix string) (found []string) {
+	parent, _, _ := a.Disk.Stat(a.Volume.Abs(cwd, prefix))
+	for _, name := range a.names(cwd, prefix) {
+		path := paths.Join(parent, name)
+		if resolved, _, dir := a.Disk.Stat(path); dir && name[0] != '.' {
+			found = append(found, prefix+name+"/")
+			if resolved == path {
+				found = append(found, a.folders(cwd, prefix+name+"/")...)
+			}
+		}
+	}
+	return found
+}
+
+// mayMatch matches a name against a shell pattern, and says yes when the pattern is beyond it.
+func mayMatch(pattern, name string) bool {
+	matched, sure := match(pattern, name)
+	return matched || !sure
+}
+
+// match matches text against a shell pattern in which "*" crosses slashes and braces are ordinary.
+func match(pattern, text string) (matched, sure bool) {
+	if strings.Contains(pattern, "[:") || strings.Contains(pattern, "[]") || strings.Count(pattern, "*") > 8 {
+		return false, false
+	}
+	if strings.ContainsAny(pattern, "{}/") || strings.Contains(text, "/") {
+		plain := strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`, "/", "\x00")
+		pattern, text = plain.Replace(pattern), strings.ReplaceAll(text, "/", "\x00")
+	}
+	matched, err := doublestar.Match(pattern, text)
+	return matched, err == nil
+}
+
+// globbed records the names that globs put into a command's words, which any program may print.
+func (a *analysis) globbed(words []Word, s state, sc scope) {
+	if !slices.ContainsFunc(words, func(w Word) bool { return w.Glob != "" }) {
+		return
+	}
+	c := a.start(nil, s, sc)
+	c.Class = Reader
+	for _, w := range words {
+		if w.Glob != "" && !w.Unknown {
+			if _, exists, _ := a.Disk.Stat(a.Volume.Abs(s.cwds[0], w.Text)); exists {
+				c.touch(Name, w, nil)
+			}
+		}
+	}
+}

@@ -1,0 +1,368 @@
+package shell
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"chaperone/permissions/internal/paths"
+)
+
+// A field is a word being put together.
+type field struct {
+	word       Word
+	text, glob strings.Builder
+	started    bool
+	pieces     int      // Unknown ones.
+	named      bool     // Some known piece is more than slashes and stars.
+	shapeless  bool     // Some unknown piece fits no glob.
+	hidden     string   // The last unknown piece, as written.
+	globbed    []string // Pairs of a name that came from the disk and the glob to show in its place.
+}
+
+func (f *field) add(text string, quoted bool) {
+	f.started = f.started || quoted || text != ""
+	f.named = f.named || strings.Trim(text, "/*.") != ""
+	f.text.WriteString(text)
+	if quoted {
+		text = paths.Escape(text)
+	}
+	f.glob.WriteString(text)
+}
+
+func (f *field) addUnknown(value Word, source string, quoted bool) {
+	w := &f.word
+	splits := !quoted && (!value.Tame || value.found != nil) || quoted && strings.Contains(source, "@") && !value.Tame
+	if f.pieces == 0 {
+		start := f.text.String()
+		w.Tame = start == "" && value.Tame || start != "" && start[0] != '-' && start[0] != '+'
+	}
+	w.Tame = w.Tame && (!splits || value.Tame)
+	w.Unknown, w.splits, w.found = true, w.splits || splits || value.splits && value.found != nil, value.found
+	f.started, f.shapeless = true, f.shapeless || value.like == ""
+	f.pieces++
+	f.hidden = source
+	f.text.WriteString(source)
+	f.glob.WriteString(value.like)
+}
+
+func (f *field) finish() Word {
+	w := f.word
+	w.Text = f.text.String()
+	if f.globbed != nil {
+		if w.Glob = strings.NewReplacer(f.globbed...).Replace(w.Text); w.Glob == w.Text {
+			w.Glob = f.globbed[1]
+		}
+	}
+	if w.Unknown {
+		w.nameless = !f.named
+		if !f.shapeless {
+			w.like = f.glob.String()
+		}
+		if f.pieces > 1 || w.Text != f.hidden {
+			w.found = nil
+		}
+	}
+	return w
+}
+
+// An expansion turns one word of the script into fields.
+type expansion struct {
+	*analysis
+	s  state
+	sc scope
+	// whole is set where the shell neither splits nor globs, as in an assignment.
+	whole  bool
+	fields []*field
+}
+
+func (e *expansion) last() *field { return e.fields[len(e.fields)-1] }
+
+// words expands the arguments of a command. The state has one folder.
+func (a *analysis) words(list []*syntax.Word, s state, sc scope) []Word {
+	words := make([]Word, 0, len(list))
+	for _, word := range list {
+		if text := word.Lit(); text != "" && !strings.ContainsAny(text, `\*?[{~`) {
+			words = append(words, Word{Text: text})
+			continue
+		}
+		braced := *word
+		syntax.SplitBraces(&braced)
+		for _, parts := range a.braces(braced.Parts) {
+			e := expansion{analysis: a, s: s, sc: sc, fields: []*field{{}}}
+			e.parts(parts, false)
+			for _, f := range e.fields {
+				if f.started {
+					words = append(words, e.matches(f)...)
+				}
+			}
+		}
+	}
+	return words
+}
+
+// value expands a word that stays one word.
+func (a *analysis) value(word *syntax.Word, quoted bool, s state, sc scope) Word {
+	if word == nil {
+		return Word{}
+	}
+	if len(s.cwds) > 1 {
+		w := a.value(word, quoted, s.in(s.cwds[0]), sc)
+		for _, cwd := range s.cwds[1:] {
+			if !sameValue(w, a.value(word, quoted, s.in(cwd), sc)) {
+				w = Word{Text: sc.text(word), Unknown: true, downloaded: w.downloaded}
+			}
+		}
+		return w
+	}
+	e := expansion{analysis: a, s: s, sc: sc, whole: true, fields: []*field{{}}}
+	e.parts(word.Parts, quoted)
+	return e.last().finish()
+}
+
+// scan judges the substitutions in a word whose value is of no interest.
+func (a *analysis) scan(word *syntax.Word, s state, sc scope) { a.value(word, false, s, sc) }
+
+func (e *expansion) parts(parts []syntax.WordPart, quoted bool) {
+	for i, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text := part.Value
+			if i == 0 && !quoted {
+				text = e.tilde(text, len(parts) == 1)
+			}
+			e.literal(text, quoted)
+		case *syntax.SglQuoted:
+			text, known := part.Value, true
+			if part.Dollar {
+				text, known = unescape(text)
+			}
+			if known {
+				e.last().add(text, true)
+			} else {
+				e.last().addUnknown(Word{}, e.sc.text(part), true)
+			}
+		case *syntax.DblQuoted:
+			e.last().add("", true)
+			e.parts(part.Parts, true)
+		case *syntax.ParamExp:
+			e.insert(e.parameter(part, e.s, e.sc.at(part)), e.sc.text(part), quoted)
+		case *syntax.CmdSubst:
+			out := e.stmts(part.Stmts, e.s, e.sc.substitution()).out
+			out.Substituted, out.Text = true, strings.TrimRight(out.Text, "\n")
+			e.insert(out, e.sc.text(part), quoted)
+		case *syntax.ProcSubst:
+			sc := e.sc.substitution()
+			if part.Op == syntax.CmdOut {
+				sc.stdin = &Word{Unknown: true}
+			}
+			out := e.stmts(part.Stmts, e.s, sc).out
+			e.insert(Word{Text: pipeName, Substituted: true, downloaded: out.downloaded}, "", true)
+			e.last().word.found = out.found
+		case *syntax.ArithmExp:
+			if after := e.arithmetic(part.X, e.s, e.sc); !after.equal(e.s) && !onlyNumbersDiffer(e.s, after) {
+				e.computed(e.sc.text(part), e.sc)
+			}
+			e.last().addUnknown(number(), e.sc.text(part), true)
+		case *syntax.ExtGlob:
+			if strings.ContainsAny(part.Pattern.Value, "$`:'\"+{") { // zsh reads "*(e:code:)" as code to run.
+				e.computed(e.sc.text(part), e.sc)
+			}
+			e.last().addUnknown(Word{like: "*", Tame: true}, e.sc.text(part), true)
+		default:
+			e.fail("it uses shell syntax that is not understood")
+		}
+	}
+}
+
+// pipeName is what a program is given in place of "<(command)".
+const pipeName = "/dev/fd/63"
+
+func number() Word { return Word{Unknown: true, Tame: true, like: "[0-9]*"} }
+
+func onlyNumbersDiffer(before, after state) bool {
+	for name, value := range after.vars {
+		if old := before.vars[name]; !sameValue(old, value) && !isNumber(old) {
+			return false
+		}
+	}
+	return true
+}
+
+// substitution is the scope of "$(...)", which the shell runs itself before any outer command sees it.
+func (sc scope) substitution() scope {
+	if sc.stdin != nil {
+		sc.stdin = &Word{Unknown: true, downloaded: sc.stdin.downloaded}
+	}
+	return sc
+}
+
+func (e *expansion) insert(value Word, source string, quoted bool) {
+	f := e.last()
+	f.word.Substituted = f.word.Substituted || value.Substituted
+	f.word.downloaded = f.word.downloaded || value.downloaded
+	_, resplit := e.s.vars["IFS"]
+	if value.Glob != "" && value.Text != "" {
+		f.globbed = append(f.globbed, value.Text, value.Glob)
+	}
+	switch {
+	case value.Unknown:
+		f.addUnknown(value, source, quoted || e.whole)
+	case quoted || e.whole:
+		f.add(value.Text, true)
+	case resplit:
+		f.addUnknown(Word{}, source, false)
+	default:
+		for i, piece := range strings.Split(strings.NewReplacer("\t", " ", "\n", " ").Replace(value.Text), " ") {
+			if i > 0 {
+				e.fields = append(e.fields, &field{word: f.word, globbed: f.globbed})
+			}
+			e.last().add(piece, false)
+		}
+	}
+}
+
+// tilde expands a leading "~", also after "name=", and returns the rest of the text.
+func (e *expansion) tilde(text string, alone bool) string {
+	if name, rest, ok := strings.Cut(text, "=~"); ok && syntax.ValidName(name) {
+		e.last().add(name+"=", true)
+		text = "~" + rest
+	}
+	user, _, slash := strings.Cut(text, "/")
+	if !strings.HasPrefix(user, "~") || !slash && !alone {
+		return text
+	}
+	value := unknown(user)
+	switch user {
+	case "~":
+		value = e.variable("HOME", e.s, e.sc)
+	case "~+":
+		value = e.variable("PWD", e.s, e.sc)
+	case "~" + e.Home[strings.LastIndexByte(e.Home, '/')+1:]:
+		value = Word{Text: e.Home}
+	}
+	e.insert(value, user, true)
+	return text[len(user):]
+}
+
+func (e *expansion) literal(text string, quoted bool) {
+	for {
+		before, after, ok := strings.Cut(text, `\`)
+		e.last().add(before, quoted)
+		switch {
+		case !ok:
+			return
+		case after == "" || quoted && !strings.Contains("$`\"\\\n", after[:1]):
+			e.last().add(`\`, true)
+			text = after
+		case after[0] == '\n':
+			text = after[1:]
+		default:
+			e.last().add(after[:1], true)
+			text = after[1:]
+		}
+	}
+}
+
+// unescape reads the backslashes of $'...' and printf, and reports false for one that it does not know.
+func unescape(text string) (string, bool) {
+	var out []byte
+	for text != "" {
+		if text[0] != '\\' {
+			out, text = append(out, text[0]), text[1:]
+			continue
+		}
+		quote := byte('"')
+		if strings.HasPrefix(text, `\'`) {
+			quote = '\''
+		}
+		r, wide, rest, err := strconv.UnquoteChar(text, quote)
+		switch {
+		case err != nil || r == 0:
+			return "", false
+		case wide:
+			out = append(out, string(r)...)
+		default:
+			out = append(out, byte(r))
+		}
+		text = rest
+	}
+	return string(out), true
+}
+
+// braces returns the words that "{a,b}" and "{1..3}" stand for.
+func (a *analysis) braces(parts []syntax.WordPart) [][]syntax.WordPart {
+	words := [][]syntax.WordPart{nil}
+	for _, part := range parts {
+		choices := [][]syntax.WordPart{{part}}
+		if brace, ok := part.(*syntax.BraceExp); ok {
+			if !a.enter() {
+				return nil
+			}
+			choices = a.choices(brace)
+			a.leave()
+		}
+		if !a.spend(len(words) * len(choices)) {
+			return nil
+		}
+		var longer [][]syntax.WordPart
+		for _, word := range words {
+			for _, choice := range choices {
+				if len(choices) > 1 {
+					word = slices.Clip(word)
+				}
+				longer = append(longer, appendParts(word, choice))
+			}
+		}
+		words = longer
+	}
+	return words
+}
+
+// appendParts joins neighbouring literals, so that the "~" of "{~,x}/a" is seen with its slash.
+func appendParts(word, parts []syntax.WordPart) []syntax.WordPart {
+	if len(word) == 1 && len(parts) > 0 {
+		first, ok := word[0].(*syntax.Lit)
+		if second, also := parts[0].(*syntax.Lit); ok && also && len(first.Value) < 256 {
+			return append([]syntax.WordPart{&syntax.Lit{Value: first.Value + second.Value}}, parts[1:]...)
+		}
+	}
+	return append(word, parts...)
+}
+
+func (a *analysis) choices(brace *syntax.BraceExp) (choices [][]syntax.WordPart) {
+	if !brace.Sequence {
+		for _, elem := range brace.Elems {
+			choices = append(choices, a.braces(elem.Parts)...)
+		}
+		return choices
+	}
+	first, last := brace.Elems[0].Lit(), brace.Elems[1].Lit()
+	from, notNumber := strconv.Atoi(first)
+	to, _ := strconv.Atoi(last)
+	if notNumber != nil {
+		from, to = int(first[0]), int(last[0])
+	}
+	step, width := 1, 0
+	if len(brace.Elems) > 2 {
+		n, _ := strconv.Atoi(brace.Elems[2].Lit())
+		step = min(max(n, -n, 1), maxSteps)
+	}
+	if len(first) > 1 && first[0] == '0' || len(last) > 1 && last[0] == '0' {
+		width = min(max(len(first), len(last)), 20)
+	}
+	if from > to {
+		step = -step
+	}
+	for n := from; min(from, to) <= n && n <= max(from, to) && a.spend(1); n += step {
+		text := strconv.Itoa(n)
+		if notNumber != nil {
+			text = string(rune(n))
+		}
+		text = strings.Repeat("0", max(width-len(text), 0)) + text
+		choices = append(choices, []syntax.WordPart{&syntax.Lit{Value: text}})
+	}
+	return choices
+}

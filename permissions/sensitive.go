@@ -1,0 +1,89 @@
+package permissions
+
+import (
+	"path"
+	"strings"
+
+	"chaperone/permissions/internal/paths"
+)
+
+// ownPart returns the part of a path that says what it is, in lower case. For a file in the vault
+// that is the part beneath it, since the vault may itself lie in a folder such as .claude/worktrees.
+func (l *layout) ownPart(key string) string {
+	if rel, ok := paths.Rel(l.vaultKey, key); ok {
+		key = rel
+	}
+	return strings.ToLower(key)
+}
+
+// isOwn reports whether a path is one of Chaperone's settings or data.
+func (l *layout) isOwn(key string) bool {
+	return strings.EqualFold(path.Base(key), ".chaperone.json") || paths.Within(l.configKey, key) || paths.Within(l.dataKey, key)
+}
+
+// runsLater reports whether some program takes code or settings from the path without being asked to.
+func (l *layout) runsLater(key string) bool {
+	own, parent := l.ownPart(key), ""
+	for name := range strings.SplitSeq(own, "/") {
+		switch name {
+		case ".git", ".obsidian", ".vscode", ".idea", ".husky", ".cargo", ".devcontainer", ".yarn", ".mvn", ".claude", ".codex", ".cursor", ".gemini", "launchagents":
+			return true
+		case "git", "fish", "autostart", "systemd":
+			if parent == ".config" {
+				return true
+			}
+		}
+		parent = name
+	}
+	switch parent {
+	case ".gitconfig", ".gitmodules", ".bashrc", ".bash_profile", ".bash_login", ".bash_aliases", ".bash_logout",
+		".zshrc", ".zprofile", ".zshenv", ".zlogin", ".zlogout", ".profile", ".envrc",
+		".npmrc", ".yarnrc", ".yarnrc.yml", ".pnp.cjs", ".pnp.loader.mjs", ".pnpmfile.cjs", "bunfig.toml", ".bunfig.toml",
+		".bazelrc", ".bazelversion", ".bazeliskrc", ".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml",
+		"gradle-wrapper.properties", "maven-wrapper.properties", ".devcontainer.json", ".ripgreprc", "pyrightconfig.json", ".mcp.json", ".claude.json":
+		return true
+	}
+	return false
+}
+
+// secret returns the piece of a path that marks it as holding credentials, or "".
+func (l *layout) secret(key string) string {
+	own, parent := l.ownPart(key), ""
+	for name := range strings.SplitSeq(own, "/") {
+		switch name {
+		case ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store", "keychains":
+			return name
+		case "gh", "gcloud":
+			if parent == ".config" {
+				return parent + "/" + name
+			}
+		case "config.json", "auth.json":
+			if parent == ".docker" && name == "config.json" || parent == ".codex" {
+				return parent + "/" + name
+			}
+		}
+		parent = name
+	}
+	name := parent
+	switch name {
+	case ".netrc", "_netrc", ".pgpass", ".pypirc", ".git-credentials", ".htpasswd", ".vault-token", "credentials.json", ".credentials.json",
+		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk":
+		return name
+	case ".npmrc", "shadow", "environ":
+		if key == paths.Join(l.homeKey, ".npmrc") || key == "/etc/shadow" || strings.HasPrefix(key, "/proc/") {
+			return name
+		}
+	}
+	switch extension := path.Ext(name); extension {
+	case ".env", ".pem", ".key", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx":
+		if name != "example.env" && name != "sample.env" {
+			return extension
+		}
+	case ".example", ".sample", ".template", ".dist", ".defaults", ".md":
+	default:
+		if strings.HasPrefix(name, ".env.") {
+			return ".env"
+		}
+	}
+	return ""
+}

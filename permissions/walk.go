@@ -1,0 +1,239 @@
+package permissions
+
+import (
+	"slices"
+	"strings"
+
+	"chaperone/permissions/internal/paths"
+	"chaperone/permissions/internal/shell"
+)
+
+const (
+	// maxWalk is how many files are looked at before a walk is given up, and asked about.
+	maxWalk = 1_000_000
+	// maxListed is how many of the files that a walk changes are listed in Effects.
+	maxListed = 1000
+)
+
+// A walker judges the files that a program comes to as it goes through a folder.
+type walker struct {
+	*judge
+	p *part
+	t *target
+	// deny and ask select the rules that bear on those files. They are zero when only names are shown.
+	deny, ask use
+	seen      int
+	reached   []string
+	// spared are the files that git tracks, for a command that leaves those alone.
+	spared map[string]bool
+}
+
+// beneath judges what lies under a folder. For a walk that changes some files, it returns them if it knows them all.
+func (j *judge) beneath(p *part, t *target) []string {
+	if t.From != "" {
+		j.arrivals(p, t)
+	}
+	if t.Walk == nil || !t.file.Dir && (t.file.Exists || t.Walk.Repo == "") {
+		return nil
+	}
+	w := &walker{judge: j, p: p, t: t, reached: []string{}}
+	if t.Op == shell.Read || t.Op.Changes() {
+		w.deny, w.ask = uses(t.Op)
+	}
+	if t.Op == shell.Write && t.Walk.Repo != "" {
+		w.deny = editing
+	}
+	if t.Walk.Untracked {
+		w.spared = map[string]bool{}
+		j.failed(j.Files.Tracked(t.Walk.Repo, false, func(e Entry) bool {
+			w.spared[j.Key(j.tidy(e.Path))] = true
+			return true
+		}))
+	}
+	for _, root := range w.roots() {
+		w.walk(root)
+	}
+	if t.Walk.Repo != "" && !t.Walk.Untracked && !w.done() {
+		j.failed(j.Files.Tracked(t.Walk.Repo, t.Walk.History, w.visit))
+	}
+	// Walks leave out .git, but find does not.
+	if git := paths.Join(t.file.Path, ".git"); t.Op.Changes() && t.Walk.Repo == "" && !t.Walk.SkipIgnored && j.stat(git).Dir {
+		listed := w.reached
+		w.visit(Entry{Path: paths.Join(git, "config")})
+		w.reached = listed
+	}
+	if len(w.reached) > maxListed || t.Walk.Repo != "" || w.done() || !paths.Within(j.vaultKey, t.key) {
+		return nil
+	}
+	return w.reached
+}
+
+// roots returns the folders, at or beneath the target, in which something could matter. The rest need no walk.
+func (w *walker) roots() []string {
+	places := []string{w.vault}
+	if w.deny != 0 {
+		places = append(places, w.tidy(w.config.DataDir), w.tidy(w.config.ConfigDir))
+		for _, p := range slices.Concat(w.patterns[Deny], w.patterns[Ask]) {
+			if p.bearsOn(w.deny) {
+				places = append(places, or(p.base, w.t.file.Path))
+			}
+		}
+	}
+	var roots []string
+	for _, place := range places {
+		switch key := w.Key(place); {
+		case paths.Within(key, w.t.key):
+			return []string{w.t.file.Path}
+		case paths.Within(w.t.key, key) && !slices.ContainsFunc(roots, func(root string) bool { return paths.Within(w.Key(root), key) }):
+			roots = append(roots, place)
+		}
+	}
+	return roots
+}
+
+func (w *walker) walk(root string) {
+	from := w.t.Walk
+	file := w.stat(root)
+	if w.done() || !file.Exists {
+		return
+	}
+	if !file.Dir {
+		w.visit(Entry{Path: root})
+		return
+	}
+	walk := Walk{Dir: root, SkipHidden: from.SkipHidden, SkipIgnored: from.SkipIgnored, SkipIgnoredFolders: from.SkipIgnoredFolders, FollowLinks: from.FollowLinks}
+	if rel, _ := paths.Rel(w.t.key, w.Key(root)); from.Depth > 0 {
+		if walk.Depth = from.Depth - len(strings.FieldsFunc(rel, func(c rune) bool { return c == '/' })); walk.Depth <= 0 {
+			return
+		}
+	}
+	hasRules := w.deny != 0 && len(w.patterns[Deny])+len(w.patterns[Ask]) > 0
+	walk.OnlyMarked = !hasRules && !w.t.Op.Changes() && !from.FollowLinks && !from.Opens && (!from.Picks || w.deny == 0) && paths.Within(w.vaultKey, w.Key(root))
+	w.failed(w.Files.Walk(walk, w.visit))
+}
+
+func (w *walker) done() bool { return w.p.deny != nil || w.p.refusal != "" || w.seen > maxWalk }
+
+// relative returns the names of path that follow the target, in their own spelling.
+func (w *walker) relative(path, key string) (string, bool) {
+	rel, ok := paths.Rel(w.t.key, key)
+	if !ok || key == path || rel == "" {
+		return rel, ok
+	}
+	names := strings.Split(path, "/")
+	return strings.Join(names[len(names)-strings.Count(rel, "/")-1:], "/"), true
+}
+
+// visit judges one file. No reason names it: the call did not, and it may be private.
+func (w *walker) visit(e Entry) bool {
+	p, t := w.p, w.t
+	if w.seen++; w.seen > maxWalk {
+		p.doubt = "holds too many files to check"
+		return false
+	}
+	path := w.tidy(e.Path)
+	key := w.Key(path)
+	rel, ok := w.relative(path, key)
+	if !ok || w.spared[key] || t.Walk.SkipHidden && strings.Contains("/"+rel, "/.") || !t.Walk.Reaches(rel) {
+		return true
+	}
+	if e.Link && t.Walk.Opens {
+		if file := w.stat(path); !file.Dir && w.deny != 0 {
+			mark := w.mark(file.Path)
+			e.Target, e.Private, e.Locked = file.Path, e.Private || mark.Private, e.Locked || mark.Locked
+		}
+	}
+	real := key
+	if e.Target != "" {
+		real = w.Key(w.tidy(e.Target))
+	}
+	if t.Op.Changes() && len(w.reached) <= maxListed {
+		w.reached = append(w.reached, w.Native(or(w.tidy(e.Target), path)))
+	}
+	switch {
+	case e.Private && t.Op.Changes():
+		p.refusal, p.instead = "holds a private note, which would be changed", "Name the files to change one by one."
+	case e.Private && w.deny != 0:
+		p.refusal, p.instead = "holds a private note, whose text would be read", searchInstead
+	case e.Private:
+		p.refusal, p.instead = "holds a private note, whose name would be shown", searchInstead
+	case e.Locked && t.Op.Changes():
+		p.refusal, p.instead = "holds a locked note, which would be changed", "Name the files to change one by one."
+	case w.deny != 0:
+		w.text(key, real)
+	}
+	if e.Target != "" && !paths.Within(w.vaultKey, real) && paths.Within(w.vaultKey, key) && !w.allowed(real) {
+		p.free, p.allow, p.grants, p.why = "", nil, nil, "holds a link that leads outside the vault, and no rule allows its target"
+	}
+	if t.Walk.Splits && (strings.Contains(rel, " /") || strings.Contains(rel, " ../") || hasOptionPiece(rel)) {
+		p.free, p.allow, p.grants, p.why = "", nil, nil, "holds a file whose name would be split into an option or another path"
+	}
+	return !w.done()
+}
+
+func hasOptionPiece(name string) bool {
+	return slices.ContainsFunc(strings.Fields(name), func(piece string) bool { return strings.HasPrefix(piece, "-") && strings.Trim(piece, "-") != "" })
+}
+
+// text judges a file whose text is read or changed.
+func (w *walker) text(key, real string) {
+	p, t := w.p, w.t
+	if p.deny = w.restriction(Deny, w.deny, key, real); p.deny != nil {
+		p.text, p.instead = "a file in "+t.Shown, searchInstead
+		return
+	}
+	if p.ask == nil {
+		p.ask = w.restriction(Ask, w.ask, key, real)
+	}
+	switch changes := t.Op.Changes(); {
+	case changes && w.isOwn(real) && p.doubt == "" && (t.Walk.Repo == "" || t.Op == shell.Delete):
+		p.refusal = "holds Chaperone's own settings or data, which only the user may change"
+	case !changes && paths.Within(w.dataKey, real) && !w.inScratch(&target{key: real}):
+		p.refusal, p.instead = "holds Chaperone's own data, which holds other chats", searchInstead
+	case changes && p.grave == "" && w.runsLater(real):
+		p.grave = "holds code or settings that run later"
+	case t.Walk.Picks || key != real:
+		// A secret that is picked out by name, or linked to, counts as given.
+		if secret := w.secret(real); secret != "" && !slices.ContainsFunc(w.patterns[Allow], func(p *pathPattern) bool { return p.allows(real, false) && p.holds(secret) }) {
+			p.unnamed, p.allow, p.grants = "holds a secret that the command picks out", nil, nil
+		}
+	}
+}
+
+func (w *walker) allowed(key string) bool {
+	u := reading | editing
+	if w.t.Op.Changes() {
+		u = editing
+	}
+	return slices.ContainsFunc(w.patterns[Allow], func(p *pathPattern) bool { return p.bearsOn(u) && p.allows(key, false) })
+}
+
+// arrivals judges the paths at which the files of a copied or moved folder would land.
+func (j *judge) arrivals(p *part, t *target) {
+	source := j.stat(t.From)
+	if !source.Dir {
+		return
+	}
+	deny, ask := uses(shell.Write)
+	seen := 0
+	j.failed(j.Files.Walk(Walk{Dir: source.Path}, func(e Entry) bool {
+		rel, _ := paths.Rel(source.Path, j.tidy(e.Path))
+		path := paths.Join(t.file.Path, rel)
+		key := j.Key(path)
+		if p.deny = j.restriction(Deny, deny, key); p.ask == nil {
+			p.ask = j.restriction(Ask, ask, key)
+		}
+		switch mark := j.mark(path); {
+		case mark.Private || mark.Locked:
+			p.refusal = "would have a private or locked note overwritten"
+		case j.isOwn(key):
+			p.refusal = "would receive settings of Chaperone's, which only the user may change"
+		case j.runsLater(key):
+			p.grave = "would receive code or settings that run later"
+		}
+		if seen++; seen > maxWalk {
+			p.doubt = "would receive too many files to check"
+		}
+		return p.deny == nil && p.refusal == "" && seen <= maxWalk
+	}))
+}
