@@ -87,7 +87,7 @@ func TestEditsKeepTheAuthorsText(t *testing.T) {
 		h := newHome(t)
 		h.write(globalFile, c.before)
 		wantNoError(t, c.edit(h))
-		equal(t, c.name, h.read(globalFile), c.after)
+		equal(t, c.name, h.saved(), c.after)
 	}
 }
 
@@ -132,7 +132,7 @@ func TestRefusedEditsChangeNothing(t *testing.T) {
 	} {
 		h.write(globalFile, text)
 		wantError(t, h.SetPrompts(PromptsNone), cause)
-		equal(t, "file", h.read(globalFile), text)
+		equal(t, "file", h.saved(), text)
 	}
 	h.write(globalFile, "{}")
 	wantError(t, h.SetPrompts("never"), `"ask" or "none"`)
@@ -148,7 +148,7 @@ func TestRefusedEditsChangeNothing(t *testing.T) {
 	}
 	h.must(os.Chmod(h.dirs.File(), 0o400))
 	wantError(t, h.SetPrompts(PromptsNone), "read-only")
-	equal(t, "file", h.read(globalFile), "{}")
+	equal(t, "file", h.saved(), "{}")
 }
 
 func TestFilesArePrivateAndLinksStay(t *testing.T) {
@@ -184,9 +184,9 @@ func TestMoveVault(t *testing.T) {
 	h := newHome(t)
 	h.write(globalFile, `{"vaults": {`+old+`}}`)
 	h.must(h.MoveVault(h.path("Old"), h.vault))
-	equal(t, "renamed", h.read(globalFile), `{"vaults": {`+strings.Replace(old, "~/Old", h.vault, 1)+`}}`)
+	equal(t, "renamed", h.saved(), `{"vaults": {`+strings.Replace(old, "~/Old", h.vault, 1)+`}}`)
 
 	h.write(globalFile, `{"vaults": {`+old+`, "~/Notes": {"defaultMode": "read-only", "rules": {"deny": ["B"]}}}}`)
 	h.must(h.MoveVault(h.path("Old"), h.vault))
-	equal(t, "merged", h.read(globalFile), `{"vaults": {"~/Notes": {"defaultMode": "read-only", "rules": {"deny": ["B", "A"]}, "trusted": true}}}`)
+	equal(t, "merged", h.saved(), `{"vaults": {"~/Notes": {"defaultMode": "read-only", "rules": {"deny": ["B", "A"]}, "trusted": true}}}`)
 }

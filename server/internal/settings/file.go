@@ -49,10 +49,10 @@ func reload[T any](old *version[T], path string, read func(*decoder, *node) *T) 
 	switch {
 	case err != nil:
 		now.problems = []Problem{{File: path, Line: 1, Severity: Error, Message: "cannot be read: " + now.unreadable}}
-	case raw != nil && len(bytes.TrimSpace(text)) == 0 && old != nil && old.raw != nil:
-		// A save that failed half way looks like this.
+	case raw != nil && len(bytes.TrimSpace(text)) == 0:
+		// A new file looks like this, and so does a save that failed half way.
 		now.problems = []Problem{{File: path, Line: 1, Severity: Warning,
-			Message: "the file is now empty, so its last settings stay in force: write {} to clear them"}}
+			Message: "the file is empty: restore it, or write {} in it if you mean it to hold no settings"}}
 		if now.good == nil {
 			now.good, _ = check(path, text, read)
 		}

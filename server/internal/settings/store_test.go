@@ -51,9 +51,10 @@ func (h home) write(name, text string) {
 	h.must(os.WriteFile(h.path(name), []byte(text), 0o644))
 }
 
-func (h home) read(name string) string {
+// saved returns the text of settings.json.
+func (h home) saved() string {
 	h.t.Helper()
-	text, err := os.ReadFile(h.path(name))
+	text, err := os.ReadFile(h.dirs.File())
 	h.must(err)
 	return string(text)
 }
@@ -176,6 +177,14 @@ func TestLastGoodVersionStaysInForce(t *testing.T) {
 	wantError(t, err, "settings.json:2: unknown mode \"readonly\"")
 	h.must(os.Remove(h.dirs.File()))
 	equal(t, "mode with no file", h.effective().Mode, permissions.Standard)
+}
+
+func TestEmptyFileGetsAWarning(t *testing.T) {
+	h := newHome(t)
+	h.write(vaultFile, "\n")
+	if problems := h.effective().Problems; len(problems) != 1 || problems[0].Severity != Warning {
+		t.Errorf("got %v", problems)
+	}
 }
 
 func TestChangeOfSameSizeAndTimeIsSeen(t *testing.T) {
