@@ -37,3 +37,31 @@ $(GEMINI):
 
 $(LINT):
 	micromamba create -y -q -p $(TOOLS)/lint -c conda-forge golangci-lint=2.12.2
+
+# The editors need Node.js 20, and their tests need Linux with Chromium on PATH.
+EDITORS     := editors/node_modules/.package-lock.json
+CODE_SERVER := .tools/code-server/bin/code-server
+NVIM        := .tools/nvim/bin/nvim
+
+.PHONY: editors test-editors lint-editors
+
+# Writes dist/chaperone.vsix, with this machine's server inside, and dist/obsidian.
+editors: build $(EDITORS)
+	cd editors && npm run package:vscode -- --target "$$(node -p 'process.platform + "-" + process.arch')" \
+		--server ../bin/chaperone --out ../dist/chaperone.vsix
+	cd editors && npm run package:obsidian -- --out ../dist/obsidian
+
+test-editors: $(EDITORS) $(CLAUDE) $(GEMINI) $(CODE_SERVER) $(NVIM)
+	cd editors && npm test
+
+lint-editors: $(EDITORS)
+	cd editors && npm run lint
+
+$(EDITORS): editors/package-lock.json
+	cd editors && npm ci
+
+$(CODE_SERVER):
+	micromamba create -y -q -p $(TOOLS)/code-server -c conda-forge code-server=4.114.0
+
+$(NVIM):
+	micromamba create -y -q -p $(TOOLS)/nvim -c conda-forge nvim=0.12.2

@@ -1,0 +1,25 @@
+import js from '@eslint/js';
+import obsidian from 'eslint-plugin-obsidianmd';
+import hooks from 'eslint-plugin-react-hooks';
+import { defineConfig } from 'eslint/config';
+import ts from 'typescript-eslint';
+
+export default defineConfig(
+  { ignores: ['**/dist', 'shared/src/protocol.ts'] },
+  {
+    files: ['**/*.{ts,tsx}'],
+    extends: [js.configs.recommended, ts.configs.strictTypeChecked, hooks.configs['recommended-latest']],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      '@typescript-eslint/no-confusing-void-expression': 'off',
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+    },
+  },
+  {
+    // Obsidian's own rules hold for all the code that goes into its plugin.
+    files: ['{obsidian,shared}/src/**/*.{ts,tsx}'],
+    extends: [obsidian.configs.recommended.filter((config) => !config.language)],
+    languageOptions: { globals: { process: 'readonly', NodeJS: 'readonly' } },
+    rules: { 'obsidianmd/ui/sentence-case': ['error', { brands: ['Chaperone', 'Obsidian'] }] },
+  },
+);

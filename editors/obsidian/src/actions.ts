@@ -1,0 +1,71 @@
+import { pathOf } from '@chaperone/shared/format';
+import type { EditorActions } from '@chaperone/shared/host';
+import type { Editor } from '@chaperone/shared/shell/shell';
+import { FuzzySuggestModal, normalizePath, Notice, type App, type TFile } from 'obsidian';
+import { fileAt, uriOf } from './files';
+
+/** What the view can ask Obsidian to do. */
+export function editorActions(app: App): EditorActions {
+  const open = (file: TFile, line?: number) =>
+    app.workspace.getLeaf(false).openFile(file, line ? { eState: { line: line - 1 } } : undefined);
+  return {
+    async openFile(uri, line) {
+      const file = fileAt(app, uri);
+      if (!file) throw new Error(`${pathOf(uri)} is not a file that Obsidian can open.`);
+      await open(file, line);
+    },
+    openUrl: (url) => Promise.resolve(void window.open(url)),
+    openDiff: () => Promise.reject(new Error('Obsidian has no diff editor.')),
+    copy: (text) => navigator.clipboard.writeText(text),
+    pickFiles: () => new Promise((resolve) => new FilePicker(app, resolve).open()),
+    async exportChat(title, markdown) {
+      const folder = app.fileManager.getNewFileParent('').path;
+      const name =
+        title
+          .replace(/[\\/:*?"<>|#^[\].\s]+/g, ' ')
+          .trim()
+          .slice(0, 80) || 'Chat';
+      const path = (n: number) => normalizePath(`${folder}/${name}${n > 1 ? ` ${n}` : ''}.md`);
+      let n = 1;
+      while (app.vault.getAbstractFileByPath(path(n))) n++;
+      const file = await app.vault.create(path(n), markdown);
+      // Opening a note loads its remote images, so that is left to the user.
+      notify('info', `Saved the chat as ${file.path}.`, { title: 'Open', run: () => void open(file) });
+    },
+  };
+}
+
+class FilePicker extends FuzzySuggestModal<TFile> {
+  constructor(
+    app: App,
+    private readonly done: (uris: string[]) => void,
+  ) {
+    super(app);
+    this.setPlaceholder('Attach a file');
+  }
+
+  getItems(): TFile[] {
+    return this.app.vault.getFiles();
+  }
+
+  getItemText(file: TFile): string {
+    return file.path;
+  }
+
+  onChooseItem(file: TFile): void {
+    this.done([uriOf(this.app, file.path)]);
+  }
+
+  override onClose(): void {
+    super.onClose();
+    // The modal closes before it reports a choice.
+    window.setTimeout(() => this.done([]));
+  }
+}
+
+export const notify: Editor['notify'] = (level, text, action) => {
+  const notice = new Notice(text, action || level !== 'info' ? 15_000 : undefined);
+  if (!action) return;
+  const button = notice.messageEl.createEl('button', { text: action.title, cls: 'chaperone-notice-action' });
+  button.addEventListener('click', () => action.run());
+};

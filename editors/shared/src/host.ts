@@ -1,0 +1,86 @@
+// The boundary between the view and an editor. In VS Code it is crossed by postMessage, so all of it is JSON.
+import type { Request } from './client';
+import type { Attachment, Changed, Event, FileEdit } from './protocol';
+
+/** What the view asks of the editor alone. */
+export interface EditorActions {
+  openFile(uri: string, line?: number): Promise<void>;
+  openUrl(url: string): Promise<void>;
+  /** Shows an edit in the editor's own diff view. Called only where `hasDiffEditor` is set. */
+  openDiff(edit: FileEdit): Promise<void>;
+  copy(text: string): Promise<void>;
+  /** Lets the user choose files, and returns their URIs. */
+  pickFiles(): Promise<string[]>;
+  exportChat(title: string, markdown: string): Promise<void>;
+}
+
+/** All that the view can ask for. */
+export interface Host extends EditorActions {
+  request: Request;
+  /** Says that the view is listening, and returns what it last saved. Messages follow. */
+  ready(): Promise<Saved>;
+  save(saved: Saved): Promise<void>;
+  /** Names the session whose chat is on the screen, so that its cards need no notification. */
+  showing(sessionId: string | null): Promise<void>;
+  /** Starts the server again, from a new path when one is given. An empty path means find it. */
+  restartServer(path?: string): Promise<void>;
+}
+
+/** What outlives a reload. It is kept outside the vault, and holds no mode. */
+export interface Saved {
+  tabs: string[];
+  active?: string;
+  drafts: Record<string, Draft>;
+  /** Whether the active note and the selection are offered with each prompt. */
+  shareContext: boolean;
+  engine?: string;
+  /** The vaults whose first-run offers were answered. */
+  offered: string[];
+}
+
+export const nothingSaved: Saved = { tabs: [], drafts: {}, shareContext: true, offered: [] };
+
+export interface Draft {
+  text: string;
+  attachments: Attachment[];
+}
+
+export type ServerState =
+  { state: 'starting' | 'ready' | 'no-vault' } | { state: 'missing' | 'failed'; detail: string };
+
+/** The file in the editor, and what is selected in it. */
+export interface Focus {
+  uri: string;
+  selection?: { text: string; line: number };
+  /** Why the server holds the file to be private. */
+  private?: string;
+}
+
+/** What the editor knows and the view shows. */
+export interface Surroundings {
+  server: ServerState;
+  serverPath: string;
+  version: string;
+  hasDiffEditor: boolean;
+  vaults: string[];
+  focus?: Focus;
+  /** How many approvals and proposals wait, in all vaults. */
+  pending: number;
+}
+
+export type Screen = 'chat' | 'history' | 'inbox' | 'log' | 'settings' | 'about';
+
+/** Something that the user asked for outside the view. */
+export type ViewCommand =
+  | { name: 'show'; screen: Screen }
+  | { name: 'open'; sessionId: string }
+  | { name: 'attach'; attachment: Attachment }
+  | { name: 'newSession' | 'pickMode' | 'togglePlan' };
+
+/** What the editor tells the view. */
+export type Message =
+  | { type: 'surroundings'; surroundings: Surroundings }
+  | { type: 'event'; event: Event }
+  | { type: 'changed'; topic: Changed['topic'] }
+  | { type: 'command'; command: ViewCommand }
+  | { type: 'shown' };

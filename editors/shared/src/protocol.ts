@@ -1,0 +1,1214 @@
+// Generated from protocol/schema.json by `npm run generate`. Do not edit.
+
+/**
+ * A Mode is chat-only, read-only, standard or full.
+ */
+export type Mode = 'chat-only' | 'read-only' | 'standard' | 'full';
+/**
+ * A Choice is once, session, always or deny.
+ */
+export type Choice = 'once' | 'session' | 'always' | 'deny';
+
+export interface Methods {
+  requests: {
+    /**
+     * The server's version, and each engine's path and version.
+     */
+    'chaperone/status': {
+      params: StatusParams;
+      result: Status;
+    };
+    /**
+     * Starts a session, and its agent in the background.
+     */
+    'chaperone/session/new': {
+      params: NewSessionParams;
+      result: Session;
+    };
+    /**
+     * A vault's sessions, latest first.
+     */
+    'chaperone/session/list': {
+      params: ListSessionsParams;
+      result: SessionList;
+    };
+    /**
+     * All that a view needs to draw a session.
+     */
+    'chaperone/session/get': {
+      params: GetSessionParams;
+      result: SessionHistory;
+    };
+    /**
+     * Runs a turn, and answers when it ends.
+     */
+    'chaperone/session/prompt': {
+      params: PromptParams;
+      result: PromptResult;
+    };
+    /**
+     * What would go to the model with this prompt. Sends nothing.
+     */
+    'chaperone/session/preview': {
+      params: PromptParams;
+      result: Preview;
+    };
+    /**
+     * Asks the agent to try its last request again, after an upgrade or a grant.
+     */
+    'chaperone/session/retry': {
+      params: SessionParams;
+      result: PromptResult;
+    };
+    /**
+     * Stops the running turn, if there is one.
+     */
+    'chaperone/session/cancel': {
+      params: SessionParams;
+      result: null;
+    };
+    /**
+     * Sets the mode and clears the override. Entering Chat only returns a new session.
+     */
+    'chaperone/session/setMode': {
+      params: ModeParams;
+      result: Session;
+    };
+    /**
+     * Takes a denial card's offer: an override or, from Chat only, the mode.
+     */
+    'chaperone/session/upgrade': {
+      params: ModeParams;
+      result: Session;
+    };
+    /**
+     * Turns Plan on or off.
+     */
+    'chaperone/session/setPlan': {
+      params: PlanParams;
+      result: Session;
+    };
+    /**
+     * Chooses the model for the next turn.
+     */
+    'chaperone/session/setModel': {
+      params: ModelParams;
+      result: Session;
+    };
+    /**
+     * Accepts, by name, promises that the session's engine cannot keep.
+     */
+    'chaperone/session/acceptGaps': {
+      params: AcceptGapsParams;
+      result: Session;
+    };
+    /**
+     * The models, slash commands and skills on offer. Starts the agent.
+     */
+    'chaperone/session/options': {
+      params: SessionParams;
+      result: SessionOptions;
+    };
+    /**
+     * Sets the title.
+     */
+    'chaperone/session/rename': {
+      params: RenameParams;
+      result: Session;
+    };
+    /**
+     * The chat as Markdown.
+     */
+    'chaperone/session/export': {
+      params: SessionParams;
+      result: Export;
+    };
+    /**
+     * Puts back the files that a turn changed.
+     */
+    'chaperone/session/undo': {
+      params: UndoParams;
+      result: UndoResult;
+    };
+    /**
+     * Stops the agent and drops the override and the session's grants. The chat is kept.
+     */
+    'chaperone/session/close': {
+      params: SessionParams;
+      result: null;
+    };
+    /**
+     * Deletes the chat with its undo copies. Its decisions stay in the log.
+     */
+    'chaperone/session/delete': {
+      params: SessionParams;
+      result: null;
+    };
+    /**
+     * Answers an approval, a question, a plan or a proposal.
+     */
+    'chaperone/approval/answer': {
+      params: AnswerParams;
+      result: null;
+    };
+    /**
+     * What waits for the user in a vault, and its recent unattended runs.
+     */
+    'chaperone/inbox': {
+      params: VaultParams;
+      result: Inbox;
+    };
+    /**
+     * Continues an unattended run under its own allowlist, and answers when it ends.
+     */
+    'chaperone/run/resume': {
+      params: SessionParams;
+      result: Run;
+    };
+    /**
+     * Decisions, latest first.
+     */
+    'chaperone/log': {
+      params: LogParams;
+      result: Log;
+    };
+    /**
+     * What a settings pane shows.
+     */
+    'chaperone/settings/get': {
+      params: VaultParams;
+      result: Settings;
+    };
+    /**
+     * Sets the mode of new sessions. Here a missing vault means every vault.
+     */
+    'chaperone/settings/setDefaultMode': {
+      params: DefaultModeParams;
+      result: null;
+    };
+    /**
+     * Changes the settings that are given.
+     */
+    'chaperone/settings/update': {
+      params: UpdateSettingsParams;
+      result: Settings;
+    };
+    /**
+     * JSON Schemas of the two settings files.
+     */
+    'chaperone/settings/schema': {
+      params: {};
+      result: Schemas;
+    };
+    /**
+     * Every rule and grant in force.
+     */
+    'chaperone/rules/list': {
+      params: RulesParams;
+      result: RuleList;
+    };
+    /**
+     * Adds a rule. It holds at once.
+     */
+    'chaperone/rules/add': {
+      params: RuleParams;
+      result: null;
+    };
+    /**
+     * Removes a rule or grant. That holds at once.
+     */
+    'chaperone/rules/revoke': {
+      params: RuleParams;
+      result: null;
+    };
+    /**
+     * Explains the verdict on a shell command. Runs nothing.
+     */
+    'chaperone/rules/check': {
+      params: CheckParams;
+      result: Check;
+    };
+    /**
+     * Lets a vault's own allow rules, hooks, MCP servers and environment count, or stops that.
+     */
+    'chaperone/vault/trust': {
+      params: TrustParams;
+      result: null;
+    };
+    /**
+     * Files whose path fits what was typed after an @.
+     */
+    'chaperone/vault/mentions': {
+      params: MentionsParams;
+      result: Mentions;
+    };
+    /**
+     * The file that a wikilink or a path means.
+     */
+    'chaperone/vault/link': {
+      params: LinkParams;
+      result: Link;
+    };
+    /**
+     * Whether a file or folder is private, locked or pinned, and why.
+     */
+    'chaperone/vault/marks': {
+      params: FileParams;
+      result: Marks;
+    };
+    /**
+     * Adds a file or folder to the vault's private or locked list, or takes it off.
+     */
+    'chaperone/vault/mark': {
+      params: MarkParams;
+      result: Marks;
+    };
+    /**
+     * What a vault could take over: BojuBot's settings, or its own from before a move.
+     */
+    'chaperone/vault/offers': {
+      params: VaultParams;
+      result: Offers;
+    };
+    /**
+     * Imports BojuBot's settings.
+     */
+    'chaperone/vault/import': {
+      params: ImportParams;
+      result: null;
+    };
+    /**
+     * Takes over the chats and settings of a vault that is gone from its old place.
+     */
+    'chaperone/vault/adopt': {
+      params: AdoptParams;
+      result: null;
+    };
+  };
+  notifications: {
+    /**
+     * To the client: something happened in a session. It is stored before it is sent.
+     */
+    'chaperone/event': {
+      params: Event;
+    };
+    /**
+     * To the client: settings or the inbox changed, here or in another process.
+     */
+    'chaperone/changed': {
+      params: Changed;
+    };
+    /**
+     * To the server: the whole list of files with unsaved typing, whenever it changes.
+     */
+    'chaperone/unsaved': {
+      params: UnsavedParams;
+    };
+  };
+}
+/**
+ * StatusParams may be left out.
+ */
+export interface StatusParams {
+  /**
+   * `login` also asks each engine whether it is logged in, which takes a moment.
+   */
+  login?: boolean;
+}
+/**
+ * Status describes the server and the engines.
+ */
+export interface Status {
+  version: string;
+  engines: EngineStatus[];
+}
+/**
+ * EngineStatus describes one agent CLI.
+ */
+export interface EngineStatus {
+  name: string;
+  title: string;
+  path: string;
+  version: string;
+  /**
+   * `problem` says why the engine cannot be used, and what to do.
+   */
+  problem?: string;
+  /**
+   * `problemKind` is missing, outdated, logged-out or empty.
+   */
+  problemKind?: string;
+  /**
+   * `note` is a caveat to show beside the engine's name.
+   */
+  note?: string;
+}
+/**
+ * NewSessionParams may be left out.
+ */
+export interface NewSessionParams {
+  vault?: string;
+  mode?: Mode;
+  engine?: string;
+}
+/**
+ * A Session is one chat. The mode in force is its override, else its mode.
+ */
+export interface Session {
+  id: string;
+  /**
+   * `vault` is a file URI.
+   */
+  vault: string;
+  engine: string;
+  title: string;
+  /**
+   * `state` is waiting while a running turn needs an answer from the user.
+   */
+  state: 'idle' | 'running' | 'waiting';
+  plan: boolean;
+  mode: Mode;
+  override?: Mode;
+  pending?: Pending;
+  model?: string;
+  usage: Usage;
+  /**
+   * `gaps` are the promises that the engine cannot keep in this session.
+   */
+  gaps?: Gap[];
+  /**
+   * `unattended` is set for a session that chaperone run started.
+   */
+  unattended?: boolean;
+  updated: string;
+}
+/**
+ * Pending holds the values that a session takes when its turn ends.
+ */
+export interface Pending {
+  plan: boolean;
+  mode: Mode;
+  override?: Mode;
+}
+/**
+ * Usage is what a session has spent, and how full its context is. Zero means unknown.
+ */
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  costUsd: number;
+  contextTokens: number;
+  contextWindow: number;
+}
+/**
+ * A Gap is a promise that is not in force on an engine.
+ */
+export interface Gap {
+  name: string;
+  text: string;
+  /**
+   * `blocking` is set while prompts are refused because the user has not accepted the gap.
+   */
+  blocking?: boolean;
+}
+/**
+ * ListSessionsParams may be left out.
+ */
+export interface ListSessionsParams {
+  vault?: string;
+  /**
+   * `query` keeps the sessions whose title, prompts or replies hold this text.
+   */
+  query?: string;
+}
+/**
+ * SessionList is the answer to session/list.
+ */
+export interface SessionList {
+  sessions: Session[];
+}
+/**
+ * GetSessionParams asks for a session's events.
+ */
+export interface GetSessionParams {
+  sessionId: string;
+  /**
+   * `after` leaves out the events up to and including this seq.
+   */
+  after?: number;
+}
+/**
+ * SessionHistory is a session with its events. Its session is newer than any in a stored event.
+ */
+export interface SessionHistory {
+  session: Session;
+  events: Event[];
+  /**
+   * `approvals` are those still pending, proposals included.
+   */
+  approvals: Approval[];
+}
+/**
+ * An Event is one thing that happened in a session.
+ */
+export interface Event {
+  sessionId: string;
+  /**
+   * `seq` rises by one with each event of the session. After a gap, fetch the rest with session/get.
+   */
+  seq: number;
+  /**
+   * `type` is prompt, text, tool, approval, approvalClosed, denial, notice, session, turnEnd or undo.
+   */
+  type: string;
+  time: string;
+  /**
+   * `turn` counts the session's prompts, from 1.
+   */
+  turn?: number;
+  /**
+   * `text` is the user's prompt, the next piece of the reply, or the notice.
+   */
+  text?: string;
+  /**
+   * `sent` lists what went with a prompt.
+   */
+  sent?: ContextItem[];
+  tool?: ToolCall;
+  approval?: Approval;
+  /**
+   * `approvalId` names the approval that closed.
+   */
+  approvalId?: string;
+  /**
+   * `outcome` is the choice that closed it, or withdrawn, or void when its file changed while it waited.
+   */
+  outcome?: string;
+  denial?: Denial;
+  /**
+   * `level` is a notice's weight.
+   */
+  level?: 'info' | 'warning' | 'error';
+  /**
+   * `problem` is a notice's kind: missing, outdated, logged-out, rate-limited, retrying, crashed or empty.
+   */
+  problem?: string;
+  session?: Session;
+  result?: PromptResult;
+  undo?: UndoResult;
+}
+/**
+ * A ContextItem is one thing sent with a prompt, or held back from it.
+ */
+export interface ContextItem {
+  name: string;
+  uri?: string;
+  bytes: number;
+  /**
+   * `why` says why it is sent, or why not.
+   */
+  why: string;
+  withheld?: boolean;
+}
+/**
+ * A ToolCall is one use of a tool, with its verdict and result so far.
+ */
+export interface ToolCall {
+  id: string;
+  name: string;
+  /**
+   * `input` has its long strings cut.
+   */
+  input: unknown;
+  /**
+   * `summary` is the call's command, path or address.
+   */
+  summary: string;
+  status: 'pending' | 'running' | 'done' | 'failed' | 'denied';
+  verdict?: 'allow' | 'ask' | 'deny';
+  reason?: string;
+  subagent?: boolean;
+  /**
+   * `output` is the start of the result.
+   */
+  output?: string;
+}
+/**
+ * An Approval is something that waits for the user's answer.
+ */
+export interface Approval {
+  id: string;
+  sessionId: string;
+  /**
+   * `kind` is proposal for a call that outlives its turn. Once lets exactly that call through one time.
+   */
+  kind: 'call' | 'question' | 'plan' | 'proposal';
+  tool: string;
+  input: unknown;
+  /**
+   * `summary` is the exact command, or the resolved path or address.
+   */
+  summary: string;
+  /**
+   * `marks` are the parts of the summary that caused the question.
+   */
+  marks?: Span[];
+  reason: string;
+  choices: Choice[];
+  /**
+   * `rules` are what session and always would save.
+   */
+  rules: string[];
+  edits?: FileEdit[];
+  /**
+   * `questions` are answered with the choice once and answers.
+   */
+  questions?: Question[];
+  /**
+   * `plan` is Markdown. The choice once approves it and ends Plan.
+   */
+  plan?: string;
+  /**
+   * `number` is what the user types to answer a proposal in its chat.
+   */
+  number?: number;
+  created: string;
+}
+/**
+ * A Span is a range of a string, in UTF-16 code units.
+ */
+export interface Span {
+  start: number;
+  end: number;
+}
+/**
+ * A FileEdit is what a call would do to one file.
+ */
+export interface FileEdit {
+  /**
+   * `path` is absolute, with symlinks resolved.
+   */
+  path: string;
+  uri: string;
+  /**
+   * `diff` is in unified form.
+   */
+  diff: string;
+  /**
+   * `after` is the whole new text, when that is known, for a side-by-side view with the file on disk.
+   */
+  after?: string;
+}
+/**
+ * A Question is one that the model asks. The user may also answer in their own words.
+ */
+export interface Question {
+  question: string;
+  header?: string;
+  options: QuestionOption[];
+  multiSelect?: boolean;
+}
+/**
+ * A QuestionOption is one ready answer.
+ */
+export interface QuestionOption {
+  label: string;
+  description?: string;
+}
+/**
+ * A Denial is a call that was not run.
+ */
+export interface Denial {
+  tool: string;
+  input: unknown;
+  reason: string;
+  /**
+   * `summary` is the call's command, path or address.
+   */
+  summary: string;
+  /**
+   * `rules` would let the call through without a change of mode.
+   */
+  rules?: string[];
+  /**
+   * `byUser` is set when the user chose deny. No upgrade is offered for that.
+   */
+  byUser?: boolean;
+}
+/**
+ * PromptResult says how a turn ended. It is the denial card when it has denials.
+ */
+export interface PromptResult {
+  stopReason: 'done' | 'cancelled' | 'error';
+  denials: Denial[];
+  /**
+   * `upgrades` are the modes that would let a denied call through, strictest first.
+   */
+  upgrades: Mode[];
+  /**
+   * `error` says what went wrong and what to do, when the stop reason is error.
+   */
+  error?: string;
+  receipt: Receipt;
+}
+/**
+ * A Receipt says what a turn did. Paths inside the vault are relative to it.
+ */
+export interface Receipt {
+  read: string[];
+  changed: Change[];
+  hosts: string[];
+  /**
+   * `uncovered` are the commands whose changes are not known, and so cannot be undone.
+   */
+  uncovered: string[];
+}
+/**
+ * A Change is one file that a turn changed.
+ */
+export interface Change {
+  path: string;
+  uri: string;
+  kind: 'created' | 'edited' | 'deleted';
+  /**
+   * `noUndo` says why no copy was kept.
+   */
+  noUndo?: string;
+}
+/**
+ * UndoResult says what became of each file.
+ */
+export interface UndoResult {
+  files: UndoneFile[];
+}
+/**
+ * An UndoneFile is the outcome of undoing one file.
+ */
+export interface UndoneFile {
+  path: string;
+  uri: string;
+  /**
+   * `outcome` is conflict when the file has changed since: ask the user, then send force.
+   */
+  outcome: 'restored' | 'conflict' | 'failed';
+  /**
+   * `detail` gives the cause, or the place where the newer text was saved.
+   */
+  detail?: string;
+}
+/**
+ * PromptParams is what the user sends. The text is never searched for paths: an editor turns each @-mention into an attachment.
+ */
+export interface PromptParams {
+  sessionId: string;
+  text: string;
+  attachments?: Attachment[];
+}
+/**
+ * An Attachment is a file, a part of one, or pasted data.
+ */
+export interface Attachment {
+  /**
+   * `uri` is a file URI, or a base64 data URI for a pasted image or file.
+   */
+  uri: string;
+  /**
+   * `kind` is file when missing. A private file or selection refuses the prompt. Active is the note that happens to be open: only its path is sent, and not even that in Chat only or when it is private.
+   */
+  kind?: 'file' | 'selection' | 'active';
+  /**
+   * `name` labels pasted data.
+   */
+  name?: string;
+  /**
+   * `text` is the selected text, which starts on Line (from 1).
+   */
+  text?: string;
+  line?: number;
+}
+/**
+ * A Preview lists what goes to the model with a prompt.
+ */
+export interface Preview {
+  items: ContextItem[];
+}
+/**
+ * SessionParams names a session.
+ */
+export interface SessionParams {
+  sessionId: string;
+}
+/**
+ * ModeParams chooses a mode for a session.
+ */
+export interface ModeParams {
+  sessionId: string;
+  mode: Mode;
+}
+/**
+ * PlanParams sets the Plan switch.
+ */
+export interface PlanParams {
+  sessionId: string;
+  /**
+   * `plan` must be given.
+   */
+  plan: boolean;
+}
+/**
+ * ModelParams chooses a model.
+ */
+export interface ModelParams {
+  sessionId: string;
+  /**
+   * `model` is an id from session/options, or empty for the engine's default.
+   */
+  model: string;
+}
+/**
+ * AcceptGapsParams accepts gaps for one session.
+ */
+export interface AcceptGapsParams {
+  sessionId: string;
+  gaps: string[];
+}
+/**
+ * SessionOptions is what the user can choose from.
+ */
+export interface SessionOptions {
+  models: Model[];
+  commands: Command[];
+}
+/**
+ * A Model is one choice in the model picker.
+ */
+export interface Model {
+  id: string;
+  name: string;
+  description?: string;
+}
+/**
+ * A Command is a slash command or a skill. A prompt that starts with /name runs it.
+ */
+export interface Command {
+  name: string;
+  description?: string;
+  argumentHint?: string;
+}
+/**
+ * RenameParams sets a title.
+ */
+export interface RenameParams {
+  sessionId: string;
+  title: string;
+}
+/**
+ * Export is a chat as a Markdown document.
+ */
+export interface Export {
+  markdown: string;
+}
+/**
+ * UndoParams names a turn, or one of its files.
+ */
+export interface UndoParams {
+  sessionId: string;
+  turn: number;
+  /**
+   * `uri` is one file of the turn's receipt. Missing means all of them.
+   */
+  uri?: string;
+  /**
+   * `force` also puts back files that have changed since. Their newer text is saved first.
+   */
+  force?: boolean;
+}
+/**
+ * AnswerParams answers an approval.
+ */
+export interface AnswerParams {
+  approvalId: string;
+  choice: Choice;
+  /**
+   * `message` goes to the agent with a denial.
+   */
+  message?: string;
+  /**
+   * `answers` maps the text of each question to its reply. Several labels are joined with ", ".
+   */
+  answers?: {
+    [k: string]: string;
+  };
+}
+/**
+ * VaultParams names a vault. It may be left out.
+ */
+export interface VaultParams {
+  vault?: string;
+}
+/**
+ * Inbox is what waits for the user in a vault, and what ran while they were away.
+ */
+export interface Inbox {
+  /**
+   * `approvals` are pending in this server's sessions, or are open proposals of any session.
+   */
+  approvals: Approval[];
+  runs: Run[];
+  uses: StandingUse[];
+}
+/**
+ * A Run is the report of one unattended run. chaperone run --json prints it.
+ */
+export interface Run {
+  /**
+   * `sessionId` is the run's chat. It holds no prompt when the preflight failed.
+   */
+  sessionId: string;
+  vault: string;
+  prompt: string;
+  started: string;
+  ended?: string;
+  outcome: 'running' | 'done' | 'error' | 'denied' | 'escalated' | 'limit';
+  /**
+   * `cause` is environment for a failed preflight, or the limit that was reached.
+   */
+  cause?: string;
+  detail?: string;
+  exitCode: number;
+  /**
+   * `text` is the agent's reply.
+   */
+  text: string;
+  changes: Change[];
+  uncovered: string[];
+  denials: Denial[];
+  /**
+   * `proposals` are those still open.
+   */
+  proposals: Approval[];
+  toolCalls: number;
+  costUsd: number;
+  /**
+   * `resumable` is set while the run has proposals that are open, or approved and not yet carried out.
+   */
+  resumable: boolean;
+}
+/**
+ * A StandingUse is one call that a standing approval let through.
+ */
+export interface StandingUse {
+  name: string;
+  sessionId: string;
+  time: string;
+  tool: string;
+  summary: string;
+  target?: string;
+}
+/**
+ * LogParams filters the log of a vault. It may be left out.
+ */
+export interface LogParams {
+  vault?: string;
+  sessionId?: string;
+  verdict?: 'allow' | 'ask' | 'deny';
+  tool?: string;
+  query?: string;
+  since?: string;
+  /**
+   * `limit` is 200 when missing.
+   */
+  limit?: number;
+}
+/**
+ * Log is the answer to chaperone/log.
+ */
+export interface Log {
+  entries: LogEntry[];
+}
+/**
+ * A LogEntry is one decision. Credentials in it are masked.
+ */
+export interface LogEntry {
+  id: number;
+  time: string;
+  vault: string;
+  sessionId: string;
+  mode: Mode;
+  tool: string;
+  input: unknown;
+  summary: string;
+  /**
+   * `verdict` is the policy's, before anyone answered.
+   */
+  verdict: 'allow' | 'ask' | 'deny';
+  reason: string;
+  rule?: string;
+  /**
+   * `answeredBy` is policy, user, proposal, standing, engine or nobody.
+   */
+  answeredBy: string;
+  choice?: Choice;
+  /**
+   * `outcome` is waiting, started, succeeded, failed or not-run.
+   */
+  outcome: string;
+}
+/**
+ * Settings is what a settings pane shows for one vault.
+ */
+export interface Settings {
+  /**
+   * `file` is the URI of settings.json.
+   */
+  file: string;
+  defaultMode: Mode;
+  vaultDefaultMode?: Mode;
+  prompts: 'ask' | 'none';
+  /**
+   * `reviewEdits` is true when this vault has the ask rule Edit.
+   */
+  reviewEdits: boolean;
+  trusted: boolean;
+  /**
+   * `enginePaths` maps an engine's name to the path that the user set for it.
+   */
+  enginePaths: {
+    [k: string]: string;
+  };
+  environment: Environment;
+  private: string[];
+  locked: string[];
+  /**
+   * `problems` each name a file, a line and a cause.
+   */
+  problems: string[];
+}
+/**
+ * Environment limits the variables that the agent and its commands get.
+ */
+export interface Environment {
+  allowList: boolean;
+  pass: string[];
+}
+/**
+ * DefaultModeParams sets a default mode.
+ */
+export interface DefaultModeParams {
+  mode: Mode;
+  vault?: string;
+}
+/**
+ * UpdateSettingsParams changes the fields that are present.
+ */
+export interface UpdateSettingsParams {
+  vault?: string;
+  prompts?: 'ask' | 'none';
+  reviewEdits?: boolean;
+  /**
+   * `followGlobalMode` removes the vault's own default mode.
+   */
+  followGlobalMode?: boolean;
+  /**
+   * `enginePaths` sets the paths of the engines that it names. An empty path means find it.
+   */
+  enginePaths?: {
+    [k: string]: string;
+  };
+  environment?: Environment;
+}
+/**
+ * Schemas holds the JSON Schemas of settings.json and .chaperone.json.
+ */
+export interface Schemas {
+  settings: unknown;
+  vault: unknown;
+}
+/**
+ * RulesParams may be left out.
+ */
+export interface RulesParams {
+  vault?: string;
+  /**
+   * `sessionId` adds that session's grants, and means its vault.
+   */
+  sessionId?: string;
+}
+/**
+ * RuleList is the answer to rules/list.
+ */
+export interface RuleList {
+  rules: Rule[];
+}
+/**
+ * A Rule is one rule or grant in force.
+ */
+export interface Rule {
+  rule: string;
+  verdict: 'allow' | 'ask' | 'deny';
+  /**
+   * `scope` is file for a rule that only an edit of its file can remove.
+   */
+  scope: 'global' | 'vault' | 'session' | 'file';
+  file?: string;
+  line?: number;
+}
+/**
+ * RuleParams adds or revokes a rule.
+ */
+export interface RuleParams {
+  vault?: string;
+  /**
+   * `sessionId` is needed for the scope session.
+   */
+  sessionId?: string;
+  rule: string;
+  verdict: 'allow' | 'ask' | 'deny';
+  scope: 'global' | 'vault' | 'session';
+}
+/**
+ * CheckParams tries a command.
+ */
+export interface CheckParams {
+  vault?: string;
+  command: string;
+  mode?: Mode;
+}
+/**
+ * Check is the verdict on a command.
+ */
+export interface Check {
+  verdict: 'allow' | 'ask' | 'deny';
+  reason: string;
+  /**
+   * `rules` are what always would save.
+   */
+  rules: string[];
+  parts: CheckPart[];
+}
+/**
+ * A CheckPart is the verdict on one program or path of a command.
+ */
+export interface CheckPart {
+  text: string;
+  verdict: 'allow' | 'ask' | 'deny';
+  reason: string;
+}
+/**
+ * TrustParams sets a vault's trust.
+ */
+export interface TrustParams {
+  vault?: string;
+  trusted: boolean;
+}
+/**
+ * MentionsParams searches a vault's paths.
+ */
+export interface MentionsParams {
+  vault?: string;
+  query: string;
+}
+/**
+ * Mentions are the best matches, best first. Private files are left out.
+ */
+export interface Mentions {
+  files: Link[];
+}
+/**
+ * A Link is a file in a vault.
+ */
+export interface Link {
+  /**
+   * `path` is relative to the vault.
+   */
+  path: string;
+  uri: string;
+}
+/**
+ * LinkParams holds a link as it was written, such as "Note#Heading" or "src/app.go".
+ */
+export interface LinkParams {
+  vault?: string;
+  target: string;
+}
+/**
+ * FileParams names a file or folder in one of the vaults.
+ */
+export interface FileParams {
+  uri: string;
+}
+/**
+ * Marks says why a file is private, locked or pinned. A missing field means that it is not.
+ */
+export interface Marks {
+  private?: string;
+  locked?: string;
+  pinned?: string;
+}
+/**
+ * MarkParams marks a file or folder in .chaperone.json.
+ */
+export interface MarkParams {
+  uri: string;
+  mark: 'private' | 'locked';
+  /**
+   * `remove` takes the entry off. A tag, a pattern or frontmatter may still mark the file.
+   */
+  remove?: boolean;
+}
+/**
+ * Offers is what a vault that has no chats or settings yet could take over.
+ */
+export interface Offers {
+  import?: ImportPreview;
+  /**
+   * `moved` are the URIs of vaults that have chats or settings and are gone from the disk.
+   */
+  moved: string[];
+}
+/**
+ * ImportPreview says what an import from BojuBot would do.
+ */
+export interface ImportPreview {
+  /**
+   * `changes` are sentences, one for each setting.
+   */
+  changes: string[];
+  /**
+   * `full` is set when BojuBot had full access, which is imported only on request.
+   */
+  full: boolean;
+  /**
+   * `exclusions` can become private entries.
+   */
+  exclusions: string[];
+}
+/**
+ * ImportParams says which of the optional parts to import.
+ */
+export interface ImportParams {
+  vault?: string;
+  full?: boolean;
+  private?: boolean;
+}
+/**
+ * AdoptParams names a vault's old place.
+ */
+export interface AdoptParams {
+  vault?: string;
+  from: string;
+}
+/**
+ * Changed names what to fetch again.
+ */
+export interface Changed {
+  topic: 'settings' | 'inbox';
+}
+/**
+ * UnsavedParams lists files by URI. The agent may not change them, and nor does undo.
+ */
+export interface UnsavedParams {
+  uris: string[];
+}
+
+export const protocolVersion = 1;

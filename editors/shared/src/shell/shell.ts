@@ -1,0 +1,280 @@
+import { errorText, type Request } from '../client';
+import { isWebUrl, nameOf, pathWithin } from '../format';
+import { nothingSaved } from '../host';
+import type { EditorActions, Focus, Host, Message, Saved, ServerState, ViewCommand } from '../host';
+import type { Changed, Event, MarkParams, Marks, Session } from '../protocol';
+import { Supervisor, type Connection, type Listener } from './supervisor';
+
+/** What an editor's status bar shows. */
+export interface Summary {
+  server: ServerState;
+  session?: Session;
+  pending: number;
+  /** The marks of the file in the editor. */
+  marks: Marks;
+}
+
+/** What each editor supplies. */
+export interface Editor {
+  actions: EditorActions;
+  version: string;
+  hasDiffEditor: boolean;
+  /** The URIs of the open vaults. */
+  vaults(): string[];
+  connect(listener: Listener): Promise<Connection>;
+  serverPath(): string;
+  setServerPath(path: string): Promise<void>;
+  load(): Partial<Saved> | undefined;
+  save(saved: Saved): Promise<void>;
+  /** Brings the chat view into sight and gives it the keyboard. */
+  reveal(): Promise<void>;
+  isVisible(): boolean;
+  /** Shows a native notification. The text is plain text. */
+  notify(level: 'info' | 'warning' | 'error', text: string, action?: { title: string; run(): void }): void;
+  showSummary(summary: Summary): void;
+  /** Says that any file's marks may have changed. */
+  marksChanged?(): void;
+}
+
+/** The part of a plugin that runs whether or not a view is open: the server, notifications and the status bar. */
+export class Shell {
+  readonly server: Supervisor;
+  private saved: Saved;
+  private readonly views = new Set<(message: Message) => void>();
+  private chatView: ((message: Message) => void) | undefined;
+  private queued: ViewCommand[] = [];
+  private showing: string | null = null;
+  private session: Session | undefined;
+  private pending = 0;
+  private focus: Focus | undefined;
+  private marks: Marks = {};
+  private unsaved: string[] = [];
+
+  constructor(private readonly editor: Editor) {
+    this.saved = { ...nothingSaved, ...editor.load() };
+    this.server = new Supervisor(async (listener) => (editor.vaults().length ? editor.connect(listener) : undefined), {
+      event: (event) => this.onEvent(event),
+      changed: (changed) => this.onChanged(changed),
+      stateChanged: () => this.onServerState(),
+    });
+  }
+
+  readonly request: Request = async (method, params) => {
+    const { connection } = this.server;
+    if (!connection) throw new Error('The Chaperone server is not running.');
+    return (await connection.request(`chaperone/${method}`, params)) as never;
+  };
+
+  /** Connects a view. Only the chat view takes commands; the other kind is a settings pane alone. */
+  attach(kind: 'chat' | 'settings', deliver: (message: Message) => void): { host: Host; detach: () => void } {
+    const { editor } = this;
+    const host: Host = {
+      ...editor.actions,
+      request: this.request,
+      openUrl: async (url) => {
+        if (!isWebUrl(url)) throw new Error('Only web links can be opened.');
+        await editor.actions.openUrl(url);
+      },
+      ready: () => {
+        this.views.add(deliver);
+        this.publish();
+        if (kind === 'chat') {
+          this.chatView = deliver;
+          for (const command of this.queued.splice(0)) deliver({ type: 'command', command });
+        }
+        return Promise.resolve(this.saved);
+      },
+      save: (saved) => {
+        const switched = saved.active !== this.saved.active;
+        this.saved = saved;
+        if (switched) this.refresh(this.fetchSession());
+        return editor.save(saved);
+      },
+      showing: (sessionId) => {
+        this.showing = sessionId;
+        return Promise.resolve();
+      },
+      restartServer: async (path) => {
+        if (path !== undefined) await editor.setServerPath(path);
+        await this.server.start();
+      },
+    };
+    const detach = () => {
+      this.views.delete(deliver);
+      if (this.chatView !== deliver) return;
+      this.chatView = undefined;
+      this.showing = null;
+    };
+    return { host, detach };
+  }
+
+  /** Opens the chat view and has it carry out a command, once it is listening. */
+  async command(command: ViewCommand): Promise<void> {
+    await this.editor.reveal();
+    if (this.chatView) this.chatView({ type: 'command', command });
+    else this.queued.push(command);
+  }
+
+  /** Runs something that the user asked for, and tells them if it fails. */
+  run(work: Promise<unknown>): void {
+    work.catch((error: unknown) => this.editor.notify('error', `Chaperone: ${errorText(error)}`));
+  }
+
+  async cancel(): Promise<void> {
+    if (this.saved.active) await this.request('session/cancel', { sessionId: this.saved.active });
+  }
+
+  async askAboutSelection(): Promise<void> {
+    const { focus } = this;
+    if (!focus?.selection) return this.editor.notify('info', 'Select some text in a file first.');
+    await this.command({ name: 'attach', attachment: { uri: focus.uri, kind: 'selection', ...focus.selection } });
+  }
+
+  /** Marks a file or folder, or else the file in the editor, and says what now holds for it. */
+  async mark({ mark, remove }: Omit<MarkParams, 'uri'>, uri = this.focus?.uri): Promise<void> {
+    if (!uri) return this.editor.notify('info', 'Open a file first, or use the file menu.');
+    const why = (await this.request('vault/mark', { uri, mark, remove }))[mark];
+    const meaning = mark === 'private' ? 'the agent cannot see it' : 'the agent cannot change it';
+    const name = nameOf(uri);
+    if (!remove) this.editor.notify('info', `${name} is ${mark}: ${meaning}.`);
+    else if (why) this.editor.notify('warning', `${name} is still ${mark}: ${why}`);
+    else this.editor.notify('info', `${name} is no longer ${mark}.`);
+    this.onChanged({ topic: 'settings' });
+  }
+
+  /** Notes the file in the editor and its selection. */
+  setFocus(focus: Focus | undefined): void {
+    if (JSON.stringify(focus) === JSON.stringify(this.focus)) return;
+    const moved = focus?.uri !== this.focus?.uri;
+    this.focus = focus;
+    if (moved) {
+      this.marks = {};
+      this.refreshMarks();
+    }
+    this.publish();
+  }
+
+  /** Asks again for the marks of the file in the editor, which saving it can change. */
+  refreshMarks(): void {
+    this.refresh(this.fetchMarks());
+  }
+
+  /** Tells the server which files have unsaved typing, when that changes. */
+  setUnsaved(uris: string[]): void {
+    const sorted = uris.toSorted();
+    if (sorted.join('\n') === this.unsaved.join('\n')) return;
+    this.unsaved = sorted;
+    this.sendUnsaved();
+  }
+
+  /** Passes on a change in the list of vaults. */
+  vaultsChanged(): void {
+    if (this.server.connection && this.editor.vaults().length) this.publish();
+    else void this.server.start();
+  }
+
+  private onServerState(): void {
+    this.session = undefined;
+    this.pending = 0;
+    if (this.server.connection) {
+      this.sendUnsaved();
+      this.refresh(Promise.all([this.fetchSession(), this.fetchPending(), this.fetchMarks()]));
+      this.editor.marksChanged?.();
+    }
+    this.publish();
+  }
+
+  private onEvent(event: Event): void {
+    this.broadcast({ type: 'event', event });
+    if (event.session && event.sessionId === this.saved.active) {
+      this.session = event.session;
+      this.showSummary();
+    }
+    if (event.type === 'approval' || event.type === 'approvalClosed') this.onChanged({ topic: 'inbox' });
+    const text = announcement(event);
+    if (text && !(this.showing === event.sessionId && this.editor.isVisible())) {
+      const run = () => this.run(this.command({ name: 'open', sessionId: event.sessionId }));
+      this.editor.notify('warning', text, { title: 'Show', run });
+    }
+  }
+
+  private onChanged({ topic }: Changed): void {
+    this.broadcast({ type: 'changed', topic });
+    if (topic === 'inbox') return this.refresh(this.fetchPending());
+    this.refreshMarks();
+    this.editor.marksChanged?.();
+  }
+
+  private sendUnsaved(): void {
+    this.refresh(this.server.connection?.notify('chaperone/unsaved', { uris: this.unsaved }));
+  }
+
+  private async fetchSession(): Promise<void> {
+    const sessionId = this.saved.active;
+    this.session = undefined;
+    if (!sessionId) return;
+    const { session } = await this.request('session/get', { sessionId, after: Number.MAX_SAFE_INTEGER });
+    if (session.id === this.saved.active) this.session ??= session;
+  }
+
+  private inboxFetches = 0;
+
+  private async fetchPending(): Promise<void> {
+    const fetch = ++this.inboxFetches;
+    const inboxes = await Promise.all(this.editor.vaults().map((vault) => this.request('inbox', { vault })));
+    if (fetch === this.inboxFetches) this.pending = inboxes.reduce((sum, inbox) => sum + inbox.approvals.length, 0);
+  }
+
+  private async fetchMarks(): Promise<void> {
+    const uri = this.focus?.uri;
+    if (!uri || !this.editor.vaults().some((vault) => pathWithin(vault, uri))) return;
+    const marks = await this.request('vault/marks', { uri });
+    if (uri === this.focus?.uri) this.marks = marks;
+  }
+
+  // Nobody asked for this work, so a failure only leaves its part of the status bar empty.
+  private refresh(work: Promise<unknown> | undefined): void {
+    void work?.catch(() => undefined).then(() => this.publish());
+  }
+
+  private publish(): void {
+    const { editor } = this;
+    this.showSummary();
+    this.broadcast({
+      type: 'surroundings',
+      surroundings: {
+        server: this.server.state,
+        serverPath: editor.serverPath(),
+        version: editor.version,
+        hasDiffEditor: editor.hasDiffEditor,
+        vaults: editor.vaults(),
+        focus: this.focus && { ...this.focus, private: this.marks.private },
+        pending: this.pending,
+      },
+    });
+  }
+
+  private showSummary(): void {
+    const { session, pending, marks } = this;
+    this.editor.showSummary({ server: this.server.state, session, pending, marks });
+  }
+
+  private broadcast(message: Message): void {
+    for (const deliver of this.views) deliver(message);
+  }
+}
+
+/** What a notification says of an event. It points to the card and quotes nothing that a model wrote. */
+function announcement({ approval, result }: Event): string | undefined {
+  if (result?.denials.some((denial) => !denial.byUser)) return 'Chaperone blocked part of the last request.';
+  switch (approval?.kind) {
+    case 'call':
+      return 'Chaperone needs your approval.';
+    case 'question':
+      return 'Chaperone: the agent has a question.';
+    case 'plan':
+      return 'Chaperone: a plan is ready for you to review.';
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,150 @@
+import { ArrowLeft, History as Clock, Inbox as Tray, Plus, ScrollText, Settings, X } from 'lucide-preact';
+import type { ComponentChildren } from 'preact';
+import { useEffect } from 'preact/hooks';
+import { nameOf, pathOf } from '../format';
+import type { Screen } from '../host';
+import { ChatScreen, titleOf } from './chat/screen';
+import { useChats, useFocus, useStore, useUpdates } from './hooks';
+import { About } from './panes/about';
+import { History } from './panes/history';
+import { Inbox } from './panes/inbox';
+import { Log } from './panes/log';
+import { SettingsPane } from './panes/settings';
+import { ServerSetup } from './panes/setup';
+import { IconButton, Select } from './parts';
+
+/** The whole view: a header and one screen. */
+export function App() {
+  const store = useStore();
+  const chats = useChats();
+  useUpdates(store);
+  const { screen } = chats;
+  const showing = (store.ready && screen === 'chat' && chats.active?.id) || null;
+  useEffect(() => store.run(store.host.showing(showing)), [store, showing]);
+
+  if (!store.ready) return <Waiting />;
+  const Body = { chat: ChatScreen, history: History, inbox: Inbox, log: Log, settings: Options, about: Versions }[
+    screen
+  ];
+  return (
+    <div class="ch-app" onKeyDown={(event) => event.key === 'Escape' && screen !== 'chat' && chats.show('chat')}>
+      <Header />
+      <Banner />
+      {screen !== 'chat' && screen !== 'about' && <Vaults />}
+      <Body />
+    </div>
+  );
+}
+
+/** The settings pane alone, for an editor's own settings window. */
+export function SettingsApp() {
+  const store = useStore();
+  useUpdates(store);
+  if (!store.ready) return <Waiting />;
+  return (
+    <div class="ch-stack ch-settings">
+      <Banner />
+      <SettingsPane vault={store.surroundings?.vaults[0]} sessionId={store.saved.active} />
+      <h3>About</h3>
+      <About />
+    </div>
+  );
+}
+
+function Waiting() {
+  const { surroundings } = useStore();
+  return (
+    <>
+      <Banner />
+      {surroundings && <ServerSetup server={surroundings.server} />}
+    </>
+  );
+}
+
+const titles: Record<Exclude<Screen, 'chat'>, string> = {
+  history: 'History',
+  inbox: 'Inbox',
+  log: 'Decision log',
+  settings: 'Settings',
+  about: 'About',
+};
+
+function Header() {
+  const store = useStore();
+  const chats = useChats();
+  const { screen } = chats;
+  const pending = store.surroundings?.pending ?? 0;
+  const goes = (to: keyof typeof titles) => ({
+    label: titles[to],
+    'aria-pressed': screen === to,
+    onClick: () => chats.show(screen === to ? 'chat' : to),
+  });
+  const start = () => store.run(chats.create().then(() => chats.show('chat')));
+  return (
+    <div class="ch-header">
+      {screen !== 'chat' && <IconButton icon={ArrowLeft} label="Back to the chat" onClick={() => chats.show('chat')} />}
+      <h2 class="ch-clip">{screen === 'chat' ? titleOf(chats.active?.session) : titles[screen]}</h2>
+      <IconButton icon={Plus} label="New session" onClick={start} />
+      <IconButton icon={Clock} {...goes('history')} />
+      <IconButton icon={Tray} {...goes('inbox')} label={pending ? `Inbox: ${pending} waiting` : 'Inbox'}>
+        {pending > 0 && <span class="ch-count">{pending}</span>}
+      </IconButton>
+      <IconButton icon={ScrollText} {...goes('log')} />
+      <IconButton icon={Settings} {...goes('settings')} />
+    </div>
+  );
+}
+
+function Banner() {
+  const store = useStore();
+  if (!store.error) return null;
+  return (
+    <div class="ch-banner" role="alert">
+      <span>{store.error}</span>
+      <IconButton icon={X} label="Dismiss" onClick={() => store.setError(undefined)} />
+    </div>
+  );
+}
+
+function Vaults() {
+  const vaults = useStore().surroundings?.vaults ?? [];
+  const chats = useChats();
+  if (vaults.length < 2) return null;
+  const value = vaults.find((uri) => chats.vault && pathOf(uri) === pathOf(chats.vault)) ?? '';
+  const options = vaults.map((uri) => [uri, nameOf(uri)] as const);
+  return (
+    <div class="ch-vaults">
+      <Select label="Folder" value={value} options={options} onChange={(uri) => chats.chooseVault(uri)} />
+    </div>
+  );
+}
+
+function Pane({ children }: { children: ComponentChildren }) {
+  const pane = useFocus<HTMLDivElement>(useChats().focusRequests);
+  return (
+    <div ref={pane} class="ch-pane ch-settings" tabIndex={-1}>
+      {children}
+    </div>
+  );
+}
+
+function Options() {
+  const chats = useChats();
+  const { active, vault } = chats;
+  // An empty chat is what the user takes for a new one, so it starts again in the new default.
+  const restart = async () => (active?.untouched ? chats.create({ vault: active.session?.vault }) : undefined);
+  const sessionId = active?.session?.vault === vault ? active?.id : undefined;
+  return (
+    <Pane>
+      <SettingsPane vault={vault} sessionId={sessionId} onDefaultMode={restart} />
+    </Pane>
+  );
+}
+
+function Versions() {
+  return (
+    <Pane>
+      <About />
+    </Pane>
+  );
+}

@@ -1,0 +1,68 @@
+import { EyeOff, FileIcon, FileText, Image, TextSelect, X } from 'lucide-preact';
+import { useState } from 'preact/hooks';
+import { count, nameOf, pathWithin } from '../../format';
+import { modeInForce } from '../../modes';
+import type { Attachment, Session } from '../../protocol';
+import { useStore } from '../hooks';
+import { IconButton } from '../parts';
+
+const keyOf = ({ uri, kind, text }: Attachment) => `${kind} ${uri} ${text}`;
+
+/** The chips that follow the editor: its file and its selection. */
+export function useEditorChips(session: Session, attached: Attachment[]) {
+  const { surroundings, saved } = useStore();
+  const [removed, setRemoved] = useState<string[]>([]);
+  const focus = surroundings?.focus;
+  // Chat only sends what the user attaches, and an open file is no such act.
+  const sharing = saved.shareContext && modeInForce(session) !== 'chat-only';
+  const shared = sharing && focus && pathWithin(session.vault, focus.uri) ? focus : undefined;
+  const offered: Attachment[] = [];
+  if (shared && !shared.private) {
+    offered.push({ uri: shared.uri, kind: 'active' });
+    if (shared.selection) offered.push({ uri: shared.uri, kind: 'selection', ...shared.selection });
+  }
+  const keys = offered.map(keyOf);
+  const gone = [...removed, ...attached.map(keyOf)];
+  return {
+    chips: offered.filter((chip) => !gone.includes(keyOf(chip))),
+    privateFile: shared?.private ? { name: nameOf(shared.uri), why: shared.private } : undefined,
+    /** Takes chips off until the editor shows something else. */
+    remove: (chips: Attachment[]) => setRemoved([...removed.filter((key) => keys.includes(key)), ...chips.map(keyOf)]),
+  };
+}
+
+export function Chip({ attachment, onRemove }: { attachment: Attachment; onRemove: () => void }) {
+  const { uri, kind = 'file', name = nameOf(uri), text = '' } = attachment;
+  const Icon = uri.startsWith('data:') ? Image : { file: FileIcon, active: FileText, selection: TextSelect }[kind];
+  const label = kind === 'selection' ? `${count(text.trimEnd().split('\n').length, 'line')} of ${name}` : name;
+  const title = { file: name, active: 'The open file. Only its path is sent.', selection: text.slice(0, 300) }[kind];
+  return (
+    <li class={`ch-chip ch-chip-${kind}`} title={title}>
+      <Icon />
+      <span class="ch-clip">{label}</span>
+      <IconButton icon={X} label={`Remove ${label}`} onClick={onRemove} />
+    </li>
+  );
+}
+
+export function PrivateChip({ name, why }: { name: string; why: string }) {
+  return (
+    <li class="ch-chip ch-chip-private" title={why}>
+      <EyeOff />
+      <span class="ch-clip">{name}</span>
+      <span>is private, not sent</span>
+    </li>
+  );
+}
+
+/** Turns pasted or dropped images into attachments. Other files go by their path, so that their marks hold. */
+export function imagesIn(data: DataTransfer): Promise<Attachment>[] {
+  const read = (file: File) =>
+    new Promise<Attachment>((resolve, reject) => {
+      const reader = new FileReader();
+      reader.onload = () => resolve({ uri: reader.result as string, name: file.name });
+      reader.onerror = () => reject(new Error(`${file.name} could not be read.`));
+      reader.readAsDataURL(file);
+    });
+  return [...data.files].filter((file) => file.type.startsWith('image/')).map(read);
+}

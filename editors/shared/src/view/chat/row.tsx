@@ -1,0 +1,103 @@
+import { CircleAlert, Info, TriangleAlert } from 'lucide-preact';
+import { count, revealed } from '../../format';
+import type { ToolCall } from '../../protocol';
+import type { Chat } from '../../state/chat';
+import type { Item } from '../../state/transcript';
+import { Fold } from '../fold';
+import { Markdown } from '../markdown';
+import { Block, Tag, type Tone } from '../parts';
+import { ApprovalCard, ClosedApproval } from './approval';
+import { DenialCard } from './denial';
+import { ContextList, TurnReceipt } from './receipt';
+
+/** One row of a chat. `latest` is set on the end of the last turn, while no other runs. */
+export function Row({ chat, item, latest }: { chat: Chat; item: Item; latest: boolean }) {
+  switch (item.kind) {
+    case 'prompt':
+      return <Prompt {...item} />;
+    case 'text':
+      return <Markdown text={item.text} />;
+    case 'tool':
+      return <Tool call={item.call} />;
+    case 'approval':
+      if (item.outcome) return <ClosedApproval approval={item.approval} outcome={item.outcome} />;
+      return <ApprovalCard approval={item.approval} />;
+    case 'notice':
+      return <Notice level={item.level} text={item.text} />;
+    case 'end': {
+      const { result, turn, restored } = item;
+      return (
+        <>
+          {result.stopReason === 'cancelled' && <Notice level="info" text="Stopped." />}
+          {result.error && <Notice level="error" text={result.error} />}
+          <TurnReceipt sessionId={chat.id} turn={turn} receipt={result.receipt} restored={restored} />
+          <DenialCard chat={chat} result={result} latest={latest} />
+        </>
+      );
+    }
+  }
+}
+
+function Prompt({ text, sent }: Extract<Item, { kind: 'prompt' }>) {
+  const withheld = sent.filter((item) => item.withheld).length;
+  const summary = `Sent with ${count(sent.length - withheld, 'item')}${withheld ? `, ${withheld} held back` : ''}`;
+  return (
+    <div class="ch-prompt">
+      <p>
+        <span class="ch-unseen">You: </span>
+        {text}
+      </p>
+      {sent.length > 0 && (
+        <Fold summary={<span>{summary}</span>}>
+          <ContextList items={sent} />
+        </Fold>
+      )}
+    </div>
+  );
+}
+
+const noticeIcons = { info: Info, warning: TriangleAlert, error: CircleAlert };
+
+export function Notice({ level, text }: { level: keyof typeof noticeIcons; text: string }) {
+  const Icon = noticeIcons[level];
+  return (
+    <p class={`ch-notice ch-notice-${level}`}>
+      <Icon />
+      <span>{text}</span>
+    </p>
+  );
+}
+
+function standing({ status, verdict }: ToolCall): [string, Tone] {
+  switch (status) {
+    case 'denied':
+      return ['denied', 'bad'];
+    case 'failed':
+      return ['failed', 'caution'];
+    case 'pending':
+      return verdict === 'ask' ? ['asking', 'caution'] : ['waiting', 'plain'];
+    case 'running':
+      return ['running', 'plain'];
+    case 'done':
+      return [verdict === 'ask' ? 'approved' : verdict === 'allow' ? 'allowed' : 'done', 'good'];
+  }
+}
+
+function Tool({ call }: { call: ToolCall }) {
+  const [words, tone] = standing(call);
+  const summary = (
+    <>
+      <strong class="ch-tool-name">{call.subagent ? `↳ ${call.name}` : call.name}</strong>
+      <code class="ch-clip">{revealed(call.summary)}</code>
+      <Tag tone={tone}>{words}</Tag>
+    </>
+  );
+  return (
+    <Fold class="ch-tool" summary={summary}>
+      {call.subagent && <p class="ch-hint">Called by a subagent.</p>}
+      {call.reason && <p class="ch-hint">{call.reason}</p>}
+      <Block>{revealed(JSON.stringify(call.input ?? {}, null, 2))}</Block>
+      {call.output && <Block>{call.output}</Block>}
+    </Fold>
+  );
+}

@@ -1,0 +1,120 @@
+import { TriangleAlert, X } from 'lucide-preact';
+import { modeInForce, modes } from '../../modes';
+import type { Session } from '../../protocol';
+import type { Chat } from '../../state/chat';
+import { useAction, useChats, useStore } from '../hooks';
+import { EngineSetup } from '../panes/setup';
+import { Offers } from '../panes/offers';
+import { Empty, Failure, IconButton, ModeIcon } from '../parts';
+import { Composer } from './composer';
+import { Messages } from './messages';
+
+export function titleOf(session: Session | undefined): string {
+  return session?.title ? session.title : 'New chat';
+}
+
+/** The open chats, and the active one's messages and composer. */
+export function ChatScreen() {
+  const store = useStore();
+  const chats = useChats();
+  const chat = chats.active;
+  const session = chat?.session;
+  const name = session?.engine ?? store.saved.engine;
+  const engine = store.status?.engines.find((status) => name === undefined || status.name === name);
+  const setup = engine?.problem ? <EngineSetup engine={engine} /> : undefined;
+
+  if (!chat || !session) {
+    if (!chats.failure) return <Empty>Opening…</Empty>;
+    return (
+      <div class="ch-pane">
+        {setup ?? (
+          <>
+            <Failure text={chats.failure} />
+            <div class="ch-row">
+              <button onClick={() => store.run(chats.restore())}>Try again</button>
+              <button onClick={() => chats.show('settings')}>Open settings</button>
+            </div>
+          </>
+        )}
+      </div>
+    );
+  }
+  return (
+    <>
+      {chats.tabs.length > 1 && <Tabs />}
+      <Messages key={`messages ${chat.id}`} chat={chat}>
+        {chat.untouched && !setup && <Welcome session={session} />}
+        {chat.untouched && <Offers vault={session.vault} />}
+        {setup}
+        <Gaps session={session} />
+      </Messages>
+      <Composer key={`composer ${chat.id}`} chat={chat} session={session} />
+    </>
+  );
+}
+
+function Tabs() {
+  const store = useStore();
+  const chats = useChats();
+  const activity = (chat: Chat) => (chat.transcript.waiting.size ? 'waiting' : chat.busy && 'working');
+  return (
+    <nav class="ch-tabs" aria-label="Open chats">
+      {chats.tabs.map((chat) => {
+        const title = titleOf(chat.session);
+        const state = activity(chat);
+        return (
+          <div key={chat.id} class="ch-tab">
+            <button
+              class="ch-quiet"
+              title={title}
+              aria-current={chat === chats.active}
+              onClick={() => store.run(chats.open(chat.id))}
+            >
+              {state && <span class={`ch-dot ch-dot-${state}`} role="img" aria-label={state} />}
+              <span class="ch-clip">{title}</span>
+            </button>
+            <IconButton icon={X} label={`Close ${title}`} onClick={() => store.run(chats.close(chat))} />
+          </div>
+        );
+      })}
+    </nav>
+  );
+}
+
+function Welcome({ session }: { session: Session }) {
+  const mode = modeInForce(session);
+  return (
+    <div class="ch-welcome">
+      <ModeIcon mode={mode} />
+      <h3>{modes[mode].title}</h3>
+      <p>{modes[mode].line}</p>
+      <p class="ch-hint">To keep a note or folder from the agent, right-click it and choose Mark private.</p>
+    </div>
+  );
+}
+
+/** The promises that the engine cannot keep, which the user must accept one by one before the chat starts. */
+function Gaps({ session }: { session: Session }) {
+  const { host } = useStore();
+  const { error, act } = useAction();
+  const gaps = session.gaps?.filter((gap) => gap.blocking) ?? [];
+  if (gaps.length === 0) return null;
+  const accept = (name: string) =>
+    act(() => host.request('session/acceptGaps', { sessionId: session.id, gaps: [name] }));
+  return (
+    <div class="ch-card ch-approval" role="group" aria-label="Promises that this engine cannot keep">
+      <h3>
+        <TriangleAlert />
+        Not in force on this engine
+      </h3>
+      {gaps.map(({ name, text }) => (
+        <div key={name} class="ch-stack">
+          <p>{text}</p>
+          <button onClick={() => accept(name)}>Accept “{name}” for this chat</button>
+        </div>
+      ))}
+      <p class="ch-hint">Nothing is sent until you accept each of these, or change the engine or the mode.</p>
+      <Failure text={error} />
+    </div>
+  );
+}

@@ -1,0 +1,122 @@
+import { Pencil, Trash2 } from 'lucide-preact';
+import { useState } from 'preact/hooks';
+import { when } from '../../format';
+import { modeInForce, modes } from '../../modes';
+import type { Session } from '../../protocol';
+import { useAction, useChats, useFocus, useQuery, useStore } from '../hooks';
+import { Empty, Failure, Form, IconButton, ModeIcon } from '../parts';
+
+/** A vault's past chats: search, resume, rename and delete. */
+export function History() {
+  const store = useStore();
+  const chats = useChats();
+  const search = useFocus<HTMLInputElement>(chats.focusRequests);
+  const [query, setQuery] = useState('');
+  const { data, error, stale } = useQuery('session/list', { vault: chats.vault, query }, 'inbox');
+  // A session has no title until its first prompt.
+  const sessions = data?.sessions.filter((session) => session.title);
+  const best = stale ? undefined : sessions?.[0];
+  return (
+    <div class="ch-pane">
+      <Form onSubmit={() => best && store.run(chats.open(best.id))}>
+        <input
+          ref={search}
+          type="search"
+          aria-label="Search chats"
+          placeholder="Search titles and messages"
+          value={query}
+          onInput={(event) => setQuery(event.currentTarget.value)}
+        />
+      </Form>
+      <Failure text={error} />
+      {sessions?.length === 0 && <Empty>{query ? 'No chat matches.' : 'No chats yet.'}</Empty>}
+      <ul>
+        {sessions?.map((session) => (
+          <Entry key={session.id} session={session} />
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+function Entry({ session }: { session: Session }) {
+  const store = useStore();
+  const chats = useChats();
+  const { error, act } = useAction();
+  const [step, setStep] = useState<'rename' | 'delete'>();
+  const { id: sessionId, title } = session;
+  const leave = () => {
+    setStep(undefined);
+    chats.show('history');
+  };
+  const change = (work: () => Promise<unknown>) =>
+    act(async () => {
+      await work();
+      store.invalidate('inbox');
+      leave();
+    });
+  const rename = (to: string) => change(() => store.host.request('session/rename', { sessionId, title: to }));
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key !== 'Escape' || !step) return;
+    event.stopPropagation();
+    leave();
+  };
+  const mode = modeInForce(session);
+  const facts = [when(session.updated), modes[mode].title, session.unattended && 'unattended'].filter(Boolean);
+  return (
+    <li class="ch-entry" onKeyDown={onKeyDown}>
+      {step === 'rename' && <Rename title={title} onRename={rename} />}
+      {step === 'delete' && (
+        <Delete title={title} onDelete={() => change(() => chats.delete(sessionId))} onKeep={leave} />
+      )}
+      {!step && (
+        <div class="ch-row">
+          <button class="ch-quiet ch-entry-open" onClick={() => act(() => chats.open(sessionId))}>
+            <ModeIcon mode={mode} />
+            <span class="ch-clip">
+              {title}
+              <span class="ch-hint ch-clip">{facts.join(' · ')}</span>
+            </span>
+          </button>
+          <IconButton icon={Pencil} label={`Rename ${title}`} onClick={() => setStep('rename')} />
+          <IconButton icon={Trash2} label={`Delete ${title}`} onClick={() => setStep('delete')} />
+        </div>
+      )}
+      <Failure text={error} />
+    </li>
+  );
+}
+
+function Rename({ title, onRename }: { title: string; onRename: (title: string) => void }) {
+  const input = useFocus<HTMLInputElement>();
+  const [typed, setTyped] = useState(title);
+  return (
+    <Form onSubmit={() => onRename(typed.trim())}>
+      <input
+        ref={input}
+        type="text"
+        aria-label="Title"
+        value={typed}
+        onInput={(event) => setTyped(event.currentTarget.value)}
+      />
+      <button type="submit" disabled={!typed.trim()}>
+        Rename
+      </button>
+    </Form>
+  );
+}
+
+function Delete({ title, onDelete, onKeep }: { title: string; onDelete: () => void; onKeep: () => void }) {
+  const keep = useFocus<HTMLButtonElement>();
+  return (
+    <div class="ch-card">
+      <p>Delete “{title}” and its undo copies for good?</p>
+      <div class="ch-row">
+        <button onClick={onDelete}>Delete</button>
+        <button ref={keep} onClick={onKeep}>
+          Keep
+        </button>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,190 @@
+import type { ComponentChildren } from 'preact';
+import { useId } from 'preact/hooks';
+import { pathOf } from '../../format';
+import { modes } from '../../modes';
+import type { Mode, Settings, UpdateSettingsParams } from '../../protocol';
+import { Notice } from '../chat/row';
+import { useQuery, useStore } from '../hooks';
+import { Code, Failure, FileLink, Select } from '../parts';
+import { modeOptions, Rules, TryCommand } from './rules';
+import { EnginePath, ServerPath } from './setup';
+
+interface Props {
+  vault: string | undefined;
+  sessionId: string | undefined;
+  /** Called when the mode of a new session may have changed. */
+  onDefaultMode?: () => Promise<void>;
+}
+
+/** Every setting. The values are the server's, and none is kept here. */
+export function SettingsPane({ vault, sessionId, onDefaultMode }: Props) {
+  const store = useStore();
+  const { data: settings, error } = useQuery('settings/get', { vault }, 'settings');
+  if (!settings) return <Failure text={error} />;
+
+  const { request } = store.host;
+  const change = (work: Promise<unknown>) => store.run(work.finally(() => store.invalidate('settings')));
+  const update = (params: UpdateSettingsParams) => request('settings/update', { vault, ...params });
+  const setGlobalMode = (mode: Mode) => change(request('settings/setDefaultMode', { mode }).then(onDefaultMode));
+  const setVaultMode = (mode: Mode | '') => {
+    const work = mode ? request('settings/setDefaultMode', { mode, vault }) : update({ followGlobalMode: true });
+    change(work.then(onDefaultMode));
+  };
+  const { defaultMode, vaultDefaultMode, environment } = settings;
+  const pass = (names: string) =>
+    change(update({ environment: { ...environment, pass: names.match(/[^\s,]+/g) ?? [] } }));
+  return (
+    <>
+      {settings.problems.map((problem) => (
+        <Notice key={problem} level="warning" text={problem} />
+      ))}
+
+      <h3>Modes</h3>
+      <Setting name="Default mode" line={`New chats in every vault. ${modes[defaultMode].line}`}>
+        {(id) => <Select id={id} value={defaultMode} options={modeOptions} onChange={setGlobalMode} />}
+      </Setting>
+      <Setting name="Mode for this vault" line={vaultDefaultMode && modes[vaultDefaultMode].line}>
+        {(id) => (
+          <Select
+            id={id}
+            value={vaultDefaultMode ?? ''}
+            options={[['', 'Same as default'], ...modeOptions]}
+            onChange={setVaultMode}
+          />
+        )}
+      </Setting>
+      <Setting name="When approval is needed">
+        {(id) => (
+          <Select
+            id={id}
+            value={settings.prompts}
+            options={promptOptions}
+            onChange={(prompts) => change(update({ prompts }))}
+          />
+        )}
+      </Setting>
+      <Switch
+        name="Review edits before they are written"
+        line="Shows each edit in this vault as a diff to approve."
+        on={settings.reviewEdits}
+        onChange={(reviewEdits) => change(update({ reviewEdits }))}
+      />
+      <Switch
+        name="Trust this vault"
+        line="Lets its own allow rules, hooks, MCP servers and environment count."
+        on={settings.trusted}
+        onChange={(trusted) => change(request('vault/trust', { vault, trusted }))}
+      />
+
+      <h3>Rules and grants</h3>
+      <Rules vault={vault} sessionId={sessionId} />
+      <h3>Try a command</h3>
+      <TryCommand vault={vault} />
+      <h3>Private and locked</h3>
+      <Marked settings={settings} />
+
+      <h3>Environment</h3>
+      <Switch
+        name="Limit the agent’s environment variables"
+        line="Keeps only PATH, HOME, the locale, proxies, the engine’s own credential and the like."
+        on={environment.allowList}
+        onChange={(allowList) => change(update({ environment: { ...environment, allowList } }))}
+      />
+      {environment.allowList && (
+        <Setting name="Also pass" line="Names of variables, with spaces between.">
+          {(id) => (
+            <input
+              key={environment.pass.join(' ')}
+              id={id}
+              type="text"
+              spellcheck={false}
+              defaultValue={environment.pass.join(' ')}
+              onChange={(event) => pass(event.currentTarget.value)}
+            />
+          )}
+        </Setting>
+      )}
+
+      <h3>Engines</h3>
+      {store.status?.engines.map((engine) => (
+        <div key={engine.name} class="ch-stack" role="group" aria-label={engine.title}>
+          <strong>{engine.title}</strong>
+          <EnginePath engine={engine} value={settings.enginePaths[engine.name] ?? ''} />
+          {engine.path && <p class="ch-hint">{`Version ${engine.version || 'unknown'} at ${engine.path}`}</p>}
+          {engine.problem && <p class="ch-hint">{engine.problem}</p>}
+          {engine.note && <Notice level="info" text={engine.note} />}
+        </div>
+      ))}
+
+      <h3>Server</h3>
+      <ServerPath />
+      <p class="ch-hint">
+        Version {store.status?.version}. These settings are kept in{' '}
+        <FileLink uri={settings.file}>{pathOf(settings.file)}</FileLink>
+      </p>
+    </>
+  );
+}
+
+const promptOptions = [
+  ['ask', 'Ask me'],
+  ['none', 'Deny'],
+] as const;
+
+function Setting({
+  name,
+  line,
+  children,
+}: {
+  name: string;
+  line?: string;
+  children: (id: string) => ComponentChildren;
+}) {
+  const id = useId();
+  return (
+    <div class="ch-setting">
+      <label for={id}>{name}</label>
+      {children(id)}
+      {line && <p class="ch-hint">{line}</p>}
+    </div>
+  );
+}
+
+function Switch({
+  name,
+  line,
+  on,
+  onChange,
+}: {
+  name: string;
+  line: string;
+  on: boolean;
+  onChange: (on: boolean) => void;
+}) {
+  return (
+    <Setting name={name} line={line}>
+      {(id) => (
+        <input id={id} type="checkbox" checked={on} onChange={(event) => onChange(event.currentTarget.checked)} />
+      )}
+    </Setting>
+  );
+}
+
+function Marked({ settings }: { settings: Settings }) {
+  const list = (entries: string[]) =>
+    entries.length ? entries.map((entry) => <Code key={entry} text={entry} />) : 'none';
+  return (
+    <>
+      <dl class="ch-facts">
+        <dt>Private</dt>
+        <dd class="ch-list">{list(settings.private)}</dd>
+        <dt>Locked</dt>
+        <dd class="ch-list">{list(settings.locked)}</dd>
+      </dl>
+      <p class="ch-hint">
+        The agent cannot see what is private or change what is locked. Right-click a note or folder to mark it, or edit{' '}
+        <code>.chaperone.json</code>.
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,143 @@
+// The small pieces that every pane is made of.
+import { Eye, Lock, Shield, TriangleAlert, type LucideIcon } from 'lucide-preact';
+import type { ButtonHTMLAttributes, ComponentChildren } from 'preact';
+import { revealed } from '../format';
+import type { Mode } from '../protocol';
+import { useStore } from './hooks';
+
+const modeIcons: Record<Mode, LucideIcon> = {
+  'chat-only': Lock,
+  'read-only': Eye,
+  standard: Shield,
+  full: TriangleAlert,
+};
+
+export function ModeIcon({ mode }: { mode: Mode }) {
+  const Icon = modeIcons[mode];
+  return <Icon class={`ch-mode-${mode}`} />;
+}
+
+type IconButtonProps = ButtonHTMLAttributes & { icon: LucideIcon; label: string };
+
+export function IconButton({ icon: Icon, label, children, ...rest }: IconButtonProps) {
+  return (
+    <button type="button" class="ch-quiet" aria-label={label} title={label} {...rest}>
+      <Icon />
+      {children}
+    </button>
+  );
+}
+
+/** A link that has no address, so that neither editor follows it by itself. */
+export function Link(props: { title?: string; onOpen: () => void; children: ComponentChildren }) {
+  const { title, onOpen, children } = props;
+  return (
+    <span
+      class="ch-link"
+      role="link"
+      tabIndex={0}
+      title={title}
+      onClick={onOpen}
+      onKeyDown={(event) => event.key === 'Enter' && onOpen()}
+    >
+      {children}
+    </span>
+  );
+}
+
+export function FileLink({ uri, line, children }: { uri: string; line?: number; children: ComponentChildren }) {
+  const store = useStore();
+  return <Link onOpen={() => store.run(store.host.openFile(uri, line))}>{children}</Link>;
+}
+
+/** A command, path or rule, exactly as it is. */
+export function Code({ text }: { text: string }) {
+  return <code>{revealed(text)}</code>;
+}
+
+/** A block of exact text that scrolls when it is long. */
+export function Block({ children }: { children: ComponentChildren }) {
+  return (
+    <pre class="ch-block" tabIndex={0}>
+      {children}
+    </pre>
+  );
+}
+
+export function Failure({ text }: { text: string | undefined }) {
+  return text ? (
+    <p class="ch-failure" role="alert">
+      {text}
+    </p>
+  ) : null;
+}
+
+export function Empty({ children }: { children: ComponentChildren }) {
+  return <p class="ch-empty">{children}</p>;
+}
+
+export type Tone = 'good' | 'caution' | 'bad' | 'plain';
+
+export function Tag({ tone, children }: { tone: Tone; children: ComponentChildren }) {
+  return <span class={`ch-tag ch-${tone}`}>{children}</span>;
+}
+
+const verdictTones = { allow: 'good', ask: 'caution', deny: 'bad' } as const;
+
+export function Verdict({ verdict }: { verdict: keyof typeof verdictTones }) {
+  return <Tag tone={verdictTones[verdict]}>{verdict}</Tag>;
+}
+
+interface SelectProps<T extends string> {
+  id?: string;
+  label?: string;
+  value: T;
+  options: readonly (readonly [value: T, title: string])[];
+  onChange: (value: T) => void;
+}
+
+export function Select<T extends string>({ id, label, value, options, onChange }: SelectProps<T>) {
+  return (
+    <select
+      id={id}
+      class="dropdown"
+      aria-label={label}
+      value={value}
+      onChange={(event) => onChange(event.currentTarget.value as T)}
+    >
+      {options.map(([option, title]) => (
+        <option key={option} value={option}>
+          {title}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+export function Checkbox(props: { checked: boolean; onChange: (on: boolean) => void; children: ComponentChildren }) {
+  return (
+    <label class="ch-check">
+      <input
+        type="checkbox"
+        checked={props.checked}
+        onChange={(event) => props.onChange(event.currentTarget.checked)}
+      />
+      <span>{props.children}</span>
+    </label>
+  );
+}
+
+/** A form that the page never submits. */
+export function Form(props: { class?: string; onSubmit: () => void; children: ComponentChildren }) {
+  return (
+    <form
+      class={props.class ?? 'ch-row'}
+      onSubmit={(event) => {
+        event.preventDefault();
+        props.onSubmit();
+      }}
+    >
+      {props.children}
+    </form>
+  );
+}

@@ -1,0 +1,63 @@
+import { nameOf } from '@chaperone/shared/format';
+import type { EditorActions } from '@chaperone/shared/host';
+import type { Editor } from '@chaperone/shared/shell/shell';
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import * as vscode from 'vscode';
+
+const proposedScheme = 'chaperone-proposed';
+
+/** What the view can ask VS Code to do. */
+export function editorActions(context: vscode.ExtensionContext): EditorActions {
+  // The text that an edit would leave, by the query of the read-only document that shows it.
+  const proposed = new Map<string, string>();
+  context.subscriptions.push(
+    vscode.workspace.registerTextDocumentContentProvider(proposedScheme, {
+      provideTextDocumentContent: (uri) => proposed.get(uri.query) ?? '',
+    }),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => uri.scheme === proposedScheme && proposed.delete(uri.query)),
+  );
+  return {
+    async openFile(uri, line) {
+      const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+      await vscode.commands.executeCommand('vscode.open', fileUri(uri), { selection });
+    },
+    async openUrl(url) {
+      await vscode.env.openExternal(vscode.Uri.parse(url));
+    },
+    async openDiff({ uri, after = '' }) {
+      const file = fileUri(uri);
+      const query = randomUUID();
+      proposed.set(query, after);
+      const before = existsSync(file.fsPath) ? file : file.with({ scheme: proposedScheme });
+      const title = `${nameOf(uri)} (proposed edit)`;
+      await vscode.commands.executeCommand('vscode.diff', before, file.with({ scheme: proposedScheme, query }), title);
+    },
+    async copy(text) {
+      await vscode.env.clipboard.writeText(text);
+    },
+    async pickFiles() {
+      const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;
+      const files = await vscode.window.showOpenDialog({ defaultUri, canSelectMany: true, openLabel: 'Attach' });
+      return files?.map(String) ?? [];
+    },
+    async exportChat(_title, content) {
+      await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: 'markdown', content }));
+    },
+  };
+}
+
+// Opening a URI of another scheme can run a command.
+function fileUri(uri: string): vscode.Uri {
+  const parsed = vscode.Uri.parse(uri, true);
+  if (parsed.scheme !== 'file') throw new Error('Only files can be opened.');
+  return parsed;
+}
+
+export const notify: Editor['notify'] = (level, text, action) => {
+  const { showInformationMessage, showWarningMessage, showErrorMessage } = vscode.window;
+  const show = { info: showInformationMessage, warning: showWarningMessage, error: showErrorMessage }[level];
+  // A notification turns [text](command:…) into a link, and a file's name can hold that.
+  const plain = text.replaceAll('](', '] (');
+  void show(plain, ...(action ? [action.title] : [])).then((chosen) => chosen && action?.run());
+};
