@@ -84,18 +84,27 @@ func (a *agent) prepare(ctx context.Context, ready readiness) error {
 	}
 	if !a.spec.ChatOnly {
 		a.offer.CommandDirs = []string{filepath.Join(a.spec.Dir, ".claude"), a.setup.dir}
-		if a.spec.Private {
-			a.offer.Memory = filepath.Join(a.setup.dir, "CLAUDE.md")
-		}
-		if a.spec.Private && a.setup.sandboxed && a.setup.hidesPaths {
-			a.host.Report(notice("Claude Code's sandbox is on, and tells the model each path in its denyRead list and in your " +
-				"Read deny rules. A private note that is named there is not hidden by name: take it off those lists."))
-		}
+	}
+	if a.spec.Private && !a.spec.ChatOnly {
+		a.offer.Memory = filepath.Join(a.setup.dir, "CLAUDE.md")
+		a.warnOfSandbox()
 	}
 	if a.chat.resumed {
 		a.readEarlierSpending(ctx)
 	}
 	return a.silenceApprovingHooks(ctx)
+}
+
+// warnOfSandbox says what the user's own sandbox, which stays on, costs their private notes.
+func (a *agent) warnOfSandbox() {
+	if a.setup.sandboxed && a.setup.hidesPaths {
+		a.host.Report(notice("Claude Code's sandbox is on, and tells the model each path in its denyRead list and in your " +
+			"Read deny rules. A private note that is named there is not hidden by name: take it off those lists."))
+	}
+	if a.spec.ShellWrapper != "" && !masks(a.spec, a.setup) {
+		a.host.Report(notice("Claude Code's sandbox is on, and on this system private notes cannot be masked inside it. " +
+			"A script that the agent runs can read them. To have them masked, turn that sandbox off."))
+	}
 }
 
 func (a *agent) Offer() engine.Offer { return a.offer }

@@ -174,16 +174,17 @@ func TestCommandsRunThroughTheWrapperAndTheUsersPrefix(t *testing.T) {
 	}
 }
 
-func TestTheUserIsToldThatTheirSandboxNamesPaths(t *testing.T) {
+func TestTheUsersSandboxStaysOnInsideTheMask(t *testing.T) {
 	r := newRig(t, files{"~/.claude/settings.json": `{"sandbox": {"enabled": true, "filesystem": {"denyRead": ["~/Notes/Journal"]}}}`})
-	r.spec.Private = true
+	r.Write(files{"~/wrapper": "#!/bin/sh\n[ \"$1\" = -- ] && touch wrapped && shift && exec \"$@\"\n"})
+	r.spec.Private, r.spec.ShellWrapper = true, r.Path("~/wrapper")
 	var settings struct {
 		Effective struct{ Sandbox struct{ Enabled bool } }
 	}
 	if err := r.start().(*agent).request(stage.Context(t), object{"subtype": "get_settings"}, &settings); err != nil {
 		t.Fatal(err)
 	}
-	if !settings.Effective.Sandbox.Enabled || !r.noticed("sandbox") {
+	if !settings.Effective.Sandbox.Enabled || !r.Exists("wrapped") || !r.noticed("denyRead") {
 		t.Errorf("sandbox: %+v, notices: %v", settings, r.events)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -44,7 +45,12 @@ func launch(cli capabilities.CLI, info capabilities.Info, spec engine.Spec, user
 		return process.Command{}, err
 	}
 
-	args := slices.Concat(cli.Command[1:], []string{
+	program := cli.Command
+	if masks(spec, user) && user.sandboxed {
+		// The CLI runs the prefix inside its sandbox, where no mask can be made, so the CLI itself starts under one.
+		program = append([]string{spec.ShellWrapper, "--"}, program...)
+	}
+	args := slices.Concat(program[1:], []string{
 		"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--include-partial-messages",
 		"--permission-prompt-tool", "stdio", "--permission-mode", "default",
 		// Otherwise a resumed chat keeps the system prompt of its first turn.
@@ -62,7 +68,12 @@ func launch(cli capabilities.CLI, info capabilities.Info, spec engine.Spec, user
 	default:
 		args = append(args, "--setting-sources", "user", "--tools", agentTools)
 	}
-	return process.Command{Path: cli.Command[0], Args: args, Dir: spec.Dir, Env: cli.Environ(env)}, nil
+	return process.Command{Path: program[0], Args: args, Dir: spec.Dir, Env: cli.Environ(env)}, nil
+}
+
+// masks reports whether commands run through the wrapper. On macOS it and the CLI's sandbox cannot both apply.
+func masks(spec engine.Spec, user setup) bool {
+	return spec.Private && !spec.ChatOnly && spec.ShellWrapper != "" && (!user.sandboxed || runtime.GOOS == "linux")
 }
 
 // switches returns the variables that Chaperone sets.
@@ -75,7 +86,7 @@ func switches(spec engine.Spec, user setup) (map[string]string, error) {
 	}
 	if spec.ChatOnly {
 		variables["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
-	} else if spec.Private && spec.ShellWrapper != "" {
+	} else if masks(spec, user) {
 		prefix, err := maskedShell(spec, getenv(slices.Concat(spec.Env, user.env), shellPrefix))
 		if err != nil {
 			return nil, fmt.Errorf("joining your %s with the masking of private notes: %w", shellPrefix, err)
