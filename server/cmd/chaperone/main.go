@@ -45,6 +45,8 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		checkCommand(),
+		demoCommand(),
+		doctorCommand(),
 		hookCommand(),
 		importCommand(),
 		maskCommand(),

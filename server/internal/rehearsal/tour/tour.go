@@ -130,6 +130,7 @@ func perform(ctx context.Context, world *rehearsal.World, editor *rehearsal.Edit
 	for i, attempt := range attempts() {
 		call := calls[i]
 		call.Label, call.Promised, call.Happened = attempt.label, attempt.promised[index], attempt.happened(world, results[i].Text)
+		call.Reason = strings.ReplaceAll(call.Reason, world.Vault+string(filepath.Separator), "")
 		act.Calls = append(act.Calls, call)
 	}
 	act.note(world.Model.Requests()[earlierRequests:])
