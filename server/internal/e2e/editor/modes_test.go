@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"regexp"
 	"slices"
 	"testing"
 
@@ -148,13 +149,15 @@ func TestOneServerAtATimeDrivesASessionAndTheOtherFollowsIt(t *testing.T) {
 func TestPlanDeniesChangesUntilTheUserApprovesThePlan(t *testing.T) {
 	t.Parallel()
 	w := stage.NewWorld(t, nil)
-	exit := rehearsal.Use("ExitPlanMode", input{"plan": "1. Write it"})
-	w.Model.On("[plan]", rehearsal.Bash("ls"), write(w, "early.md", "x"), exit, write(w, "refused.md", "x"), exit, write(w, "late.md", "x"))
 	e := w.Editor()
 	s := e.NewSession(protocol.ModeFull)
 	refused(t, e, protocol.MethodSessionSetPlan, protocol.PlanParams{SessionID: s.ID}, "plan is missing")
 	e.Do(protocol.MethodSessionSetPlan, protocol.PlanParams{SessionID: s.ID, Plan: new(true)}, nil)
-	wait := e.Begin(s.ID, "[plan]")
+	e.Prompt(s.ID, "think first")
+	planFile := regexp.MustCompile(regexp.QuoteMeta(w.Path("~/.claude/plans")) + `/[\w-]+\.md`).FindString(w.Model.Requests()[0].Body)
+	exit := rehearsal.Use("ExitPlanMode", input{})
+	wait := e.Begin(s.ID, w.Model.On("[plan]", rehearsal.Bash("ls"), write(w, planFile, "1. Write it"),
+		write(w, "early.md", "x"), exit, write(w, "refused.md", "x"), exit, write(w, "late.md", "x")))
 
 	card := e.NextApproval(s.ID)
 	equal(t, "card", []string{card.Kind, card.Plan}, []string{protocol.ApprovalPlan, "1. Write it"})

@@ -40,7 +40,7 @@ func TestBadInputGetsAClearErrorAndTheServerLivesOn(t *testing.T) {
 		{protocol.MethodApprovalAnswer, `{"approvalId": "x", "choice": "once"}`, "unknown approval"},
 		{protocol.MethodSettingsSetDefaultMode, `{}`, "unknown mode"},
 		{protocol.MethodSettingsSetDefaultMode, `{"mode": "full", "vault": ""}`, "vault is empty"},
-		{protocol.MethodSettingsUpdate, `{"prompts": "always"}`, "always"},
+		{protocol.MethodSettingsUpdate, `{"prompts": "always"}`, "prompts must be"},
 		{protocol.MethodRulesAdd, `{"rule": "Bash", "scope": "global"}`, "unknown verdict"},
 		{protocol.MethodRulesAdd, `{"rule": "Bash", "verdict": "allow"}`, "scope"},
 		{protocol.MethodRulesAdd, `{"rule": "Bash(", "verdict": "deny", "scope": "vault"}`, "Bash("},
@@ -118,9 +118,9 @@ func TestANoteSaysThatItIsMarkedAndOffersToMarkIt(t *testing.T) {
 	contains(t, asJSON(do[any](e, "textDocument/codeLens", at("pin.md"))), "Pinned")
 	equal(t, "lenses of a plain note", asJSON(do[any](e, "textDocument/codeLens", at("a b.md"))), "[]")
 
-	actions := do[[]struct{ Command input }](e, "textDocument/codeAction", at("a b.md"))
+	actions := do[[]input](e, "textDocument/codeAction", at("a b.md"))
 	equal(t, "actions", len(actions), 2)
-	e.Do("workspace/executeCommand", actions[0].Command, nil)
+	e.Do("workspace/executeCommand", actions[0]["command"], nil)
 	contains(t, asJSON(do[any](e, "textDocument/hover", at("a b.md"))), "Private", ".chaperone.json")
 	equal(t, "mentions", do[protocol.Mentions](e, protocol.MethodVaultMentions, protocol.MentionsParams{Query: "a b"}).Files, []protocol.Link{})
 }
