@@ -85,9 +85,11 @@ func (r *rule) split() string {
 
 // interpret reads the specifier, and returns why the rule can never match.
 func (r *rule) interpret() string {
-	for tool := range strings.FieldsSeq(builtinTools) {
-		if tool != r.tool && strings.EqualFold(tool, r.tool) {
-			return fmt.Sprintf("tool names keep their capitals: write %q", tool)
+	if !strings.Contains(builtinTools, r.tool) && !strings.HasPrefix(r.tool, "mcp__") {
+		for tool := range strings.FieldsSeq(builtinTools) {
+			if strings.EqualFold(tool, r.tool) {
+				return fmt.Sprintf("tool names keep their capitals: write %q", tool)
+			}
 		}
 	}
 	if r.Verdict == Allow && !r.tools.Exact() && (!strings.HasPrefix(r.tools[0], "mcp__") || strings.Count(r.tools[0], "__") < 2) {

@@ -12,6 +12,7 @@ import (
 // A pathPattern is a Read or Edit rule, spelled as keys of one kind of volume.
 type pathPattern struct {
 	*rule
+	kind use
 	// base is the folder or file that the pattern starts with. It is empty for a rule about the whole tool.
 	base string
 	// glob is the rest, and beneath is the same for what lies under its matches.
@@ -68,8 +69,12 @@ func (l *layout) anchor(r *rule, spec string) (dir, rest string, relative bool) 
 }
 
 func (l *layout) compile(r *rule, spec string) *pathPattern {
-	p := &pathPattern{rule: r, tree: true}
+	p := &pathPattern{rule: r, tree: true, kind: byRead}
+	if r.tool == "Edit" {
+		p.kind = byEdit
+	}
 	if spec == "" {
+		p.kind <<= 1 // Each use for a whole tool follows the one for its paths.
 		return p
 	}
 	dir, rest, relative := l.anchor(r, spec)
@@ -94,8 +99,7 @@ func (l *layout) compile(r *rule, spec string) *pathPattern {
 	last := names[len(names)-1]
 	_, literal := paths.Literal(last)
 	p.tree = literal || last == "**" || strings.HasSuffix(rest, "/")
-	braces := strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
-	if p.glob = braces.Replace(l.Key(strings.Join(names, "/"))); !doublestar.ValidatePattern(p.glob) {
+	if p.glob = paths.PlainBraces(l.Key(strings.Join(names, "/"))); !doublestar.ValidatePattern(p.glob) {
 		p.glob = strings.NewReplacer("[", `\[`, `\`, `\\`).Replace(p.glob) // A bracket that is never closed is only a bracket.
 	}
 	p.beneath = p.glob + "/*/**"
@@ -169,16 +173,7 @@ const (
 	editing = byEdit | byWholeEdit
 )
 
-func (p *pathPattern) bearsOn(u use) bool {
-	kind := byRead
-	if p.tool == "Edit" {
-		kind = byEdit
-	}
-	if p.base == "" {
-		kind <<= 1
-	}
-	return u&kind != 0
-}
+func (p *pathPattern) bearsOn(u use) bool { return u&p.kind != 0 }
 
 // restriction returns the deny or ask rule that covers one of the spellings of a path.
 func (l *layout) restriction(verdict Verdict, u use, keys ...string) *rule {
@@ -187,7 +182,7 @@ func (l *layout) restriction(verdict Verdict, u use, keys ...string) *rule {
 			continue
 		}
 		for _, p := range l.patterns[verdict] {
-			if p.bearsOn(u) && p.restricts(key) {
+			if p.bearsOn(u) && len(key) >= len(p.base) && p.restricts(key) {
 				return p.rule
 			}
 		}

@@ -28,6 +28,13 @@ type target struct {
 	given, givenKey, key string
 }
 
+// stopsAtLink reports whether the operation is on a link itself, should the path be one, and not on its target.
+func (t *target) stopsAtLink() bool {
+	name := path.Base(t.Path)
+	removes := (t.Op == shell.Delete || t.Op == shell.Move) && !strings.HasSuffix(t.Path, "/")
+	return (removes || t.Op == shell.Name) && (t.Walk == nil || !t.Walk.Some) && name != "." && name != ".." && strings.Contains(strings.TrimRight(t.Path, "/"), "/")
+}
+
 func (j *judge) failed(err error) {
 	if j.err == nil {
 		j.err = err
@@ -97,10 +104,9 @@ func (j *judge) path(access shell.Access, from origin) {
 		return
 	}
 	t := &target{Access: access, origin: from, file: j.stat(access.Path), given: j.Clean(access.Path)}
-	if name := path.Base(access.Path); (t.Op == shell.Delete || t.Op == shell.Move) && name != "." && name != ".." &&
-		!strings.HasSuffix(access.Path, "/") && (t.Walk == nil || !t.Walk.Some) {
-		// Removing a link leaves its target alone.
-		if own := paths.Join(j.stat(access.Path[:len(access.Path)-len(name)]).Path, name); j.Key(own) != j.Key(t.file.Path) {
+	if t.stopsAtLink() {
+		dir, name := path.Split(strings.TrimRight(t.Path, "/"))
+		if own := paths.Join(j.stat(dir).Path, name); j.Key(own) != j.Key(t.file.Path) {
 			t.file = File{Path: own, Exists: true}
 		}
 	}
@@ -149,13 +155,8 @@ func (j *judge) protect(p *part, t *target) {
 		}
 	}
 	mark := j.mark(t.file.Path, t.given)
-	if mark.Private && t.Op == shell.Name {
-		// The name of a private folder is not private, and nor is that of a link which leads to a private note.
-		own := paths.Join(j.stat(j.Dir(t.given)).Path, path.Base(t.given))
-		if t.file.Dir {
-			own = j.Dir(own)
-		}
-		mark = j.mark(own)
+	if mark.Private && t.Op == shell.Name && t.file.Dir {
+		mark = j.mark(j.Dir(t.file.Path)) // A private folder's own name is not private.
 	}
 	because := ""
 	if mark.Why != "" {
@@ -221,7 +222,10 @@ func (j *judge) permit(p *part, t *target) {
 		p.why = "is outside the vault, and no rule allows it"
 	}
 	secret := ""
-	if t.Op != shell.Name && t.Op != shell.Enter && (t.Op != shell.Mention || t.file.Exists) && (!t.file.Dir || path.Base(t.key) != ".env") {
+	switch {
+	case t.Op == shell.Name, t.Op == shell.Enter, t.Op == shell.List && !t.file.Dir, t.Op == shell.Mention && !t.file.Exists:
+	case t.file.Dir && path.Base(t.key) == ".env": // A folder of that name is a Python environment.
+	default:
 		secret = or(j.secret(t.key), j.secret(t.givenKey))
 	}
 	if p.free != "" && secret == "" {

@@ -16,7 +16,7 @@ func FeatureBranch(defaultBranch string) (allow, deny []string) {
 		allow = append(allow, "Bash("+command+")")
 	}
 	for _, command := range []string{
-		"git push --force*", "git push --mirror *", "git push --all *", "git push --delete *", "git push --prune *",
+		"git push --force*", "git push --mirror *", "git push --all *", "git push --delete *", "git push --prune *", "git push --tags *",
 		"git push * " + quoteWord(or(defaultBranch, "main"), false),
 		"gh pr merge *", "gh api */merge*", "gh api *mergePullRequest*", "gh api *mergeBranch*", "gh api *AutoMerge*", "gh api *enqueuePullRequest*",
 	} {

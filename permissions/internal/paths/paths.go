@@ -133,6 +133,14 @@ func Escape(text string) string {
 	return escaped.String()
 }
 
+// PlainBraces escapes the braces of a glob, which are ordinary characters to .gitignore and to a shell's matching.
+func PlainBraces(glob string) string {
+	if !strings.ContainsAny(glob, "{}") {
+		return glob
+	}
+	return strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(glob)
+}
+
 // Literal undoes Escape. It reports false when the glob holds a wildcard.
 func Literal(glob string) (string, bool) {
 	if !strings.ContainsAny(glob, `*?[\`) {

@@ -58,6 +58,11 @@ func (c *call) touch(op Op, w Word, walk *Walk) {
 		}
 	case op == Mention && w.Unknown:
 	default:
+		if op == Read && walk == nil && w.Glob != "" && c.Class == Reader {
+			if _, dir := c.stat(w); dir {
+				op = Name // As in "grep x *", where the program can do nothing with a folder.
+			}
+		}
 		c.record(Access{Op: op, Path: c.abs(w), Shown: w.shown(), Walk: walk})
 	}
 }

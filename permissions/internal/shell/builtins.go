@@ -88,7 +88,7 @@ func (c *call) read() {
 	}
 	s := c.s
 	for _, name := range names {
-		value := unknown("$" + name.Text)
+		value := Word{Text: "$" + name.Text, Unknown: true, Substituted: c.Name != "unset"}
 		if in := c.sc.stdin; in != nil {
 			if value.downloaded = in.downloaded; c.Name == "read" && len(names) == 1 && !c.has("cuts") {
 				value.found, value.Tame = in.found, in.found != nil
@@ -122,6 +122,8 @@ func (c *call) set() {
 func (c *call) test() {
 	for i, w := range c.Words[1:] {
 		switch previous := c.Words[i].Text; {
+		case w.Unknown && !w.Tame && w.Substituted && (w.splits || c.Words[i].Unknown):
+			c.lower(Opaque) // Text from a file or a program could supply both "-v" and its operand.
 		case previous == "-v" || previous == "-R":
 			if w.Unknown || strings.Contains(w.Text, "[") {
 				c.Computed, c.Class = true, Opaque // The subscript of an array's name is evaluated.

@@ -156,7 +156,7 @@ func (c *call) listed() {
 	if c.guessed || e.canAct() && !c.Wrapper && slices.ContainsFunc(c.Words[1:], c.mayBeOption) {
 		c.lower(Opaque)
 	}
-	if (e.kind == "reader" && c.named == 1 || e.kind == "wrapper") && c.Grant != NoGrant {
+	if (e.kind == "reader" && c.named == 1 || e.kind == "wrapper" && e.code != "shell") && c.Grant != NoGrant {
 		c.Grant = 0 // What makes such a program need a grant is in its arguments, so they are all part of it.
 	}
 	if e.is("downloads") {
@@ -221,6 +221,8 @@ func (c *call) applyFlags() {
 		}
 		switch {
 		case f.Value.Text == "":
+		case f.Value.splits && !f.Value.Tame && c.Class == Reader:
+			c.touch(Read, f.Value, nil) // The words after its first would be operands.
 		case f.spec == nil && c.Class == Opaque:
 			c.touch(Mention, f.Value, nil)
 		case f.spec != nil:
@@ -253,6 +255,8 @@ func (c *call) apply(role string, w Word) {
 	switch role {
 	case "name":
 		c.touch(Name, w, nil)
+	case "resolve":
+		c.touch(List, w, nil)
 	case "read", "tree":
 		c.touch(Read, w, walk)
 	case "write":

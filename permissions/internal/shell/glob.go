@@ -111,10 +111,7 @@ func match(pattern, text string) (matched, sure bool) {
 	if strings.Contains(pattern, "[:") || strings.Contains(pattern, "[]") || strings.Count(pattern, "*") > 8 {
 		return false, false
 	}
-	if strings.ContainsAny(pattern, "{}/") || strings.Contains(text, "/") {
-		plain := strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`, "/", "\x00")
-		pattern, text = plain.Replace(pattern), strings.ReplaceAll(text, "/", "\x00")
-	}
+	pattern, text = strings.ReplaceAll(paths.PlainBraces(pattern), "/", "\x00"), strings.ReplaceAll(text, "/", "\x00")
 	matched, err := doublestar.Match(pattern, text)
 	return matched, err == nil
 }

@@ -77,7 +77,10 @@ func merge(s, t state) state {
 			v, inS := s.vars[name]
 			w, inT := t.vars[name]
 			if inS != inT || !sameValue(v, w) {
-				v = Word{Text: "$" + name, Unknown: true, Tame: isNumber(v) && isNumber(w), downloaded: v.downloaded || w.downloaded}
+				v = Word{
+					Text: "$" + name, Unknown: true, Tame: isNumber(v) && isNumber(w),
+					Substituted: v.Substituted || w.Substituted, downloaded: v.downloaded || w.downloaded,
+				}
 			}
 			merged.vars[name] = v
 		}

@@ -236,7 +236,16 @@ func (c *call) shell() {
 	case len(args) == 0 || c.has("stdin") || args[0].Text == "/dev/stdin":
 		c.readsCode()
 	default:
-		c.scriptFile(args)
+		c.shellFile(args)
+	}
+}
+
+// shellFile is scriptFile for a shell: "sh deploy.sh" must meet the deny rules for "./deploy.sh".
+func (c *call) shellFile(args []Operand) {
+	if c.scriptFile(args); !c.Computed {
+		sc := c.inside(args[0].index)
+		sc.carried = true
+		c.a.start(wordsOf(args), c.s, sc)
 	}
 }
 
@@ -289,7 +298,7 @@ func (c *call) source() {
 	case args[0].Text == "/dev/stdin":
 		c.readsCode()
 	default:
-		c.scriptFile(args)
+		c.shellFile(args)
 	}
 }
 
