@@ -75,7 +75,7 @@ func newRules(private, locked []string) *rules {
 	r := &rules{private: newEntries(private), locked: newEntries(locked)}
 	r.tags = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.private.tags, r.locked.tags))))
 	key := fnv.New64a()
-	key.Write([]byte(strings.Join(r.tags, " ")))
+	fmt.Fprint(key, r.private.tags, r.locked.tags)
 	r.tagsKey = key.Sum64()
 	return r
 }

@@ -256,7 +256,10 @@ func (n Node) Read(buffer []byte, limit int64) ([]byte, error) {
 	if n.named.Private != "" {
 		return nil, &PrivateError{Why: n.named.Private}
 	}
-	if n.kind != kindFile && n.kind != kindMissing {
+	if n.kind == kindMissing {
+		return nil, &fs.PathError{Op: "read", Path: n.Path, Err: fs.ErrNotExist}
+	}
+	if n.kind != kindFile {
 		return nil, &fs.PathError{Op: "read", Path: n.Path, Err: disk.ErrNotRegular}
 	}
 	data, info, err := disk.Read(n.Path, buffer, limit)

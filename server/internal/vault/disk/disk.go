@@ -36,13 +36,14 @@ var seed = sync.OnceValue(maphash.MakeSeed)
 
 // Stamp returns a number that changes whenever the file does, to key what is remembered about it.
 // It is zero while the file is so fresh that another write could get the same timestamp;
-// nothing may be remembered then. Now must have been taken before the file was examined.
-func (i Info) Stamp(now time.Time) uint64 {
+// nothing may be remembered then. Since must have been taken before the file was examined.
+func (i Info) Stamp(since time.Time) uint64 {
 	tick := 50 * time.Millisecond
 	if i.changed%int64(10*time.Millisecond) == 0 {
 		tick = 3 * time.Second // FAT, HFS+ and some network volumes keep coarse times.
 	}
-	if time.Duration(now.UnixNano()-i.changed).Abs() < tick {
+	// A time in the future comes from another machine's clock, and is not fresh.
+	if changed := time.Unix(0, i.changed); changed.After(since.Add(-tick)) && time.Until(changed) < tick {
 		return 0
 	}
 	return maphash.Comparable(seed(), i) | 1
