@@ -1,16 +1,14 @@
 package session
 
-import (
-	"fmt"
-)
+import "fmt"
 
 // graceSteps is how many more answers a subagent gets, to write its report, once its budget is spent.
 const graceSteps = 3
 
-// A BudgetError ends a turn whose subagent went on after its budget was spent.
-type BudgetError struct{ budget string }
+// A budgetError ends a turn whose subagent went on after its budget was spent.
+type budgetError struct{ budget string }
 
-func (e *BudgetError) Error() string {
+func (e *budgetError) Error() string {
 	return fmt.Sprintf("A subagent kept going after it had used its %s, so the turn was stopped. Raise \"limits\" in the settings to allow more.", e.budget)
 }
 
@@ -44,6 +42,16 @@ func (t *Turn) spend(subagent string, steps, calls int) (spending, error) {
 	return used, nil
 }
 
+// SpentBudget names a budget that one of the turn's subagents used up, such as "100 steps", or is empty.
+func (t *Turn) SpentBudget() (spent string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, used := range t.subagents {
+		spent = max(spent, used.spent)
+	}
+	return spent
+}
+
 // step counts one answer of a model.
 func (t *Turn) step(subagent string) {
 	if subagent == "" {
@@ -54,7 +62,7 @@ func (t *Turn) step(subagent string) {
 	}
 	used, err := t.spend(subagent, 1, 0)
 	if err == nil && used.spent != "" && used.steps > used.spentAt+graceSteps {
-		t.stop(&BudgetError{used.spent})
+		t.stop(&budgetError{used.spent})
 	}
 }
 

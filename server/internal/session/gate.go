@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"chaperone/permissions"
@@ -30,6 +31,8 @@ type consent struct {
 	answers map[string]string
 	// proposal is the approved proposal that the call uses up.
 	proposal *store.Approval
+	// standing is the use of a standing approval that the call counts as.
+	standing *standingUse
 }
 
 // snapshot returns the settings, rules and grants in force for this turn, as they are at this moment.
@@ -81,7 +84,7 @@ func (t *Turn) authorize(ctx context.Context, c call) engine.Answer {
 	}
 }
 
-// askAgain is the result of an attempt during which the rules changed.
+// askAgain is the result of an attempt during which the rules changed, or its approval was used up.
 var askAgain = new(refusal)
 
 func (t *Turn) attempt(ctx context.Context, c call) (consent, *refusal) {
@@ -93,13 +96,23 @@ func (t *Turn) attempt(ctx context.Context, c call) (consent, *refusal) {
 	if refusal != nil {
 		return consent{}, refusal
 	}
-	leave, queued, err := t.lanes.enter(ctx, c.Call, first.Effects, first.now.Settings.Global.Limits)
+	queued := false
+	leave, err := t.lanes.enter(ctx, c.Call, first.Effects, first.now.Settings.Global.Limits, func() {
+		queued = true
+		t.show(c, func(shown *protocol.ToolCall) { shown.Reason = "It waits for other calls to end." })
+	})
 	if err != nil {
 		return consent{}, withdrawn(first.Decision)
 	}
 	last := first
 	if queued || given.by != byPolicy {
 		last, refusal = t.ruleAgain(c, first, given)
+	}
+	if refusal == nil && queued && given.standing != nil {
+		// Its conditions must hold when the call runs, and the calls before it may have changed them.
+		if given.standing, refusal = t.tryStanding(ctx, c, last); given.standing == nil && refusal == nil {
+			refusal = askAgain
+		}
 	}
 	if refusal == nil {
 		refusal = t.start(ctx, c, first.Decision, last, given, leave)
@@ -143,8 +156,8 @@ func (t *Turn) seekConsent(ctx context.Context, c call, r ruling) (consent, *ref
 	if r.Verdict == permissions.Allow {
 		return consent{by: byPolicy}, nil
 	}
-	if settled, refusal := t.tryStanding(ctx, c, r); settled {
-		return consent{by: byStanding}, refusal
+	if use, refusal := t.tryStanding(ctx, c, r); use != nil || refusal != nil {
+		return consent{by: byStanding, standing: use}, refusal
 	}
 	if t.prompt.Unattended != nil || slices.ContainsFunc(approved, func(p store.Approval) bool { return resembles(p, c.Call.Call) }) {
 		return consent{}, t.proposeInstead(c, r, approved)
@@ -169,6 +182,9 @@ func (t *Turn) start(ctx context.Context, c call, asked permissions.Decision, r 
 	if err != nil {
 		return failure(err)
 	}
+	if given.standing != nil {
+		asked = given.standing.explain(asked)
+	}
 	err = t.log(c, func(entry *protocol.LogEntry) {
 		noteDecision(entry, asked)
 		entry.AnsweredBy, entry.Choice, entry.Outcome = given.by, given.choice, store.OutcomeStarted
@@ -186,9 +202,17 @@ func (t *Turn) start(ctx context.Context, c call, asked permissions.Decision, r 
 		return withdrawn(asked)
 	}
 	settleProposal, err := s.useProposal(given.proposal)
+	if err == nil {
+		err = s.useStanding(given.standing)
+	}
 	if err != nil {
 		settleUndo()
-		return failure(err)
+		if !errors.Is(err, errNotOpen) {
+			return failure(err)
+		}
+		// Another call got there first.
+		t.show(c, func(shown *protocol.ToolCall) { shown.Status = protocol.ToolPending })
+		return askAgain
 	}
 
 	c.trail.mu.Lock()

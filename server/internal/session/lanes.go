@@ -20,8 +20,8 @@ type lanes struct {
 	lanes map[string]*semaphore.Weighted
 }
 
-// enter waits for the call's turn. It returns the function that ends it, and whether there was a queue.
-func (l *lanes) enter(ctx context.Context, call engine.Call, effects permissions.Effects, limits settings.Limits) (leave func(), queued bool, err error) {
+// enter waits for the call's turn, and calls queue before it does. It returns the function that ends that turn.
+func (l *lanes) enter(ctx context.Context, call engine.Call, effects permissions.Effects, limits settings.Limits, queue func()) (leave func(), err error) {
 	var held []*semaphore.Weighted
 	leave = func() {
 		for _, lane := range held {
@@ -30,15 +30,15 @@ func (l *lanes) enter(ctx context.Context, call engine.Call, effects permissions
 	}
 	for _, lane := range l.needed(call, effects, limits) {
 		if !lane.TryAcquire(1) {
-			queued = true
+			queue()
 			if err := lane.Acquire(ctx, 1); err != nil {
 				leave()
-				return nil, true, err
+				return nil, err
 			}
 		}
 		held = append(held, lane)
 	}
-	return leave, queued, nil
+	return leave, nil
 }
 
 // needed lists a call's lanes, always in the same order, so that no two calls wait for each other.

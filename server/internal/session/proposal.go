@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -43,6 +42,9 @@ func (t *Turn) propose(call permissions.Call, decision permissions.Decision) (in
 	}
 	proposal := s.newApproval(protocol.ApprovalProposal, call, decision)
 	proposal.Number = last + 1
+	if isShell(call) && cmp.Or(call.Cwd, s.vault.Root()) != s.vault.Root() {
+		proposal.Reason += " It starts in the folder " + call.Cwd + "."
+	}
 	// The process that answers is seldom the one that goes on, and a session's grants are in one process.
 	proposal.Choices = slices.DeleteFunc(proposal.Choices, func(c protocol.Choice) bool { return c == protocol.ChoiceSession })
 	return proposal.Number, s.open(proposal)
@@ -68,7 +70,7 @@ func (t *Turn) proposeInstead(c call, r ruling, approved []store.Approval) *refu
 func listProposals(proposals []store.Approval) string {
 	var list strings.Builder
 	for _, p := range proposals {
-		fmt.Fprintf(&list, "%d. %s %s", p.Number, p.Tool, p.Input)
+		fmt.Fprintf(&list, "%d. %s %s", p.Number, p.Tool, plainJSON(p.Input))
 		if p.Cwd != "" && isShell(permissions.Call{Tool: p.Tool, Input: p.Input}) {
 			fmt.Fprintf(&list, " in the folder %s", p.Cwd)
 		}
@@ -95,39 +97,6 @@ func (s *Session) Proposals() (open []protocol.Approval, outstanding bool, err e
 
 func (t *Turn) approvedProposals() ([]store.Approval, error) {
 	return t.session.proposals(store.StateApproved)
-}
-
-// isProposed reports whether a call is exactly the one that a proposal holds.
-// A command must also start in the same folder; its description is no part of what runs.
-func (s *Session) isProposed(proposal store.Approval, call permissions.Call) bool {
-	if proposal.Tool != call.Tool {
-		return false
-	}
-	kept, made := decode(proposal.Input), decode(call.Input)
-	if isShell(call) {
-		if cmp.Or(proposal.Cwd, s.vault.Root()) != cmp.Or(call.Cwd, s.vault.Root()) {
-			return false
-		}
-		for _, input := range []any{kept, made} {
-			fields, _ := input.(map[string]any)
-			delete(fields, "description")
-		}
-	}
-	return made != nil && sameValue(kept, made)
-}
-
-// resembles reports whether a call may be a changed or wrapped form of a proposal.
-func resembles(proposal store.Approval, call permissions.Call) bool {
-	kept := permissions.Call{Tool: proposal.Tool, Input: proposal.Input}
-	if isShell(kept) && isShell(call) {
-		program, _, _ := strings.Cut(strings.TrimSpace(summarize(kept)), " ")
-		return strings.Contains(summarize(call), program)
-	}
-	if isFileTool(kept) && isFileTool(call) {
-		return summarize(kept) == summarize(call)
-	}
-	target := textField(decode(call.Input), "tool")
-	return proposal.Tool == call.Tool || target != "" && strings.HasSuffix(proposal.Tool, "__"+target)
 }
 
 // useProposal uses up the approval of a proposal, if the call has one, and returns what settles it after the call.
@@ -180,34 +149,6 @@ func (s *Session) answerProposal(proposal store.Approval, answer protocol.Answer
 	return s.advance(proposal, state, string(answer.Choice))
 }
 
-// takeReply answers proposals if the whole prompt is a reply to them. Only what a person typed gets here.
-func (s *Session) takeReply(text string) error {
-	answers, ok := parseReply(text)
-	if !ok {
-		return nil
-	}
-	open, err := s.proposals(store.StateOpen)
-	if err != nil || len(open) == 0 {
-		return err
-	}
-	byNumber := map[int]store.Approval{}
-	for _, proposal := range open {
-		byNumber[proposal.Number] = proposal
-	}
-	numbers := slices.Sorted(maps.Keys(answers))
-	for _, number := range numbers {
-		if _, ok := byNumber[number]; !ok {
-			return fmt.Errorf("this chat has no open proposal %d, so nothing was answered; the open ones are %v", number, slices.Sorted(maps.Keys(byNumber)))
-		}
-	}
-	for _, number := range numbers {
-		if err := s.answerProposal(byNumber[number], protocol.AnswerParams{Choice: answers[number]}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // addProposalNews tells the agent what the user has said to its proposals.
 func (t *Turn) addProposalNews(message *message) error {
 	s := t.session
@@ -215,6 +156,8 @@ func (t *Turn) addProposalNews(message *message) error {
 		if err := s.takeReply(t.prompt.Text); err != nil {
 			return err
 		}
+	} else if mode, _ := s.inForce(); mode != permissions.ChatOnly {
+		message.addNote("Unattended run", describeRun(t.prompt.Unattended.Rules))
 	}
 	answered, err := s.proposals(store.StateApproved, store.StateRefused)
 	if err != nil || message.compact {
@@ -238,6 +181,18 @@ func (t *Turn) addProposalNews(message *message) error {
 		message.addNote("Refused proposals", "The user refused these calls. Do not make them:\n"+listProposals(refused))
 	}
 	return nil
+}
+
+// describeRun tells the agent that it is alone, and what it has been granted, so that it need not find out by being denied.
+func describeRun(rules []permissions.Rule) string {
+	text := "Nobody is watching this run. A call that needs approval is denied, and kept for the user as a proposal."
+	granted := "\nBeyond what the mode allows, this run may make the calls that match these rules:"
+	for _, rule := range rules {
+		if rule.Verdict == permissions.Allow {
+			text, granted = text+granted+"\n"+rule.Text, ""
+		}
+	}
+	return text
 }
 
 // proposeAhead is the tool with which the agent lists calls for approval before it makes them.

@@ -1,11 +1,15 @@
 package session
 
 import (
+	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"chaperone/protocol"
+	"chaperone/server/internal/store"
 )
 
 // A reply is a prompt that answers proposals and says nothing else, such as "1 and 3 yes" or "1 yes, 2 no".
@@ -46,4 +50,36 @@ func parseReply(text string) (reply, bool) {
 		numbers = nil
 	}
 	return answers, len(answers) > 0 && len(numbers) == 0
+}
+
+// takeReply answers proposals if the whole prompt is a reply to them. Only what a person typed gets here.
+func (s *Session) takeReply(text string) error {
+	answers, ok := parseReply(text)
+	if !ok {
+		return nil
+	}
+	outstanding, err := s.proposals(store.StateOpen, store.StateApproved)
+	if err != nil || len(outstanding) == 0 {
+		return err
+	}
+	byNumber := map[int]store.Approval{}
+	for _, proposal := range outstanding {
+		byNumber[proposal.Number] = proposal
+	}
+	numbers := slices.Sorted(maps.Keys(answers))
+	for _, number := range numbers {
+		if _, ok := byNumber[number]; !ok {
+			return fmt.Errorf("this chat has no open proposal %d, so nothing was answered; the open ones are %v", number, slices.Sorted(maps.Keys(byNumber)))
+		}
+	}
+	for _, number := range numbers {
+		proposal, choice := byNumber[number], answers[number]
+		if proposal.State == store.StateApproved && choice == protocol.ChoiceOnce {
+			continue // The inbox has had this answer already.
+		}
+		if err := s.answerProposal(proposal, protocol.AnswerParams{Choice: choice}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

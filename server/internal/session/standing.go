@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,9 +22,16 @@ import (
 // checkTimeout bounds a standing approval's check command. One that takes longer settles nothing.
 const checkTimeout = time.Minute
 
+// A standingUse is a call that a standing approval will let through. It is counted only as the call starts.
+type standingUse struct {
+	protocol.StandingUse
+	standing settings.Standing
+	global   bool
+}
+
 // tryStanding looks for a standing approval whose conditions settle a call that would ask.
-// When one does, the refusal is nil unless its check denied the call.
-func (t *Turn) tryStanding(ctx context.Context, c call, r ruling) (settled bool, _ *refusal) {
+// It returns the use, or the refusal of its check, or neither.
+func (t *Turn) tryStanding(ctx context.Context, c call, r ruling) (*standingUse, *refusal) {
 	s := t.session
 	input := decode(c.Input)
 	for _, standing := range r.now.Settings.Standing {
@@ -31,28 +39,49 @@ func (t *Turn) tryStanding(ctx context.Context, c call, r ruling) (settled bool,
 		if !ok || !t.covers(standing, c) {
 			continue
 		}
-		switch verdict, output := t.runCheck(ctx, standing, c, r); verdict {
-		case permissions.Deny:
-			reason := fmt.Sprintf("The check of the standing approval %q refused this: %s", standing.Name, output)
-			return true, &refusal{decision: r.Decision, by: byStanding, reason: reason}
-		case permissions.Ask:
-			// Another standing approval must not wave through what this one could not check.
-			return false, nil
-		}
-		use := protocol.StandingUse{
+		use := &standingUse{standing: standing, global: isGlobal(r.now, standing), StandingUse: protocol.StandingUse{
 			Name: standing.Name, SessionID: s.id, Tool: c.Tool, Target: target,
-			Summary: shorten(redact.Text(summarize(c.Call.Call)), maxShownBytes),
-		}
-		used, err := s.manager.Store.UseStanding(s.vault.Root(), use, standing.MaxUses, isGlobal(r.now, standing))
+			Summary: shorten(summarize(permissions.Call{Tool: c.Tool, Input: redact.JSON(shortInput(c.Input, 4*maxShownBytes))}), maxShownBytes),
+		}}
+		count, err := s.manager.Store.CountStandingUses(s.vault.Root(), use.StandingUse, use.global)
 		if err != nil {
-			return true, failure(err)
+			return nil, failure(err)
 		}
-		if used {
-			s.manager.changed(protocol.TopicInbox)
-			return true, nil
+		if standing.MaxUses > 0 && count >= standing.MaxUses {
+			continue
 		}
+		switch verdict, output := t.runCheck(ctx, standing, c, r); {
+		case ctx.Err() != nil:
+			return nil, withdrawn(r.Decision)
+		case verdict == permissions.Allow:
+			return use, nil
+		case verdict == permissions.Deny:
+			reason := fmt.Sprintf("The check of the standing approval %q refused this: %s", standing.Name, output)
+			return nil, &refusal{decision: r.Decision, by: byStanding, reason: reason, advice: adviceMoveOn}
+		}
+		// Another standing approval must not wave through what this one could not check.
+		break
 	}
-	return false, nil
+	return nil, nil
+}
+
+// explain makes the standing approval the reason for a call that would have asked.
+func (u *standingUse) explain(asked permissions.Decision) permissions.Decision {
+	asked.Reason, asked.Rule = fmt.Sprintf("The standing approval %q covers this.", u.Name), &u.standing.Rule
+	return asked
+}
+
+// useStanding counts a use, if the call is one. It returns errNotOpen when another call has had the last.
+func (s *Session) useStanding(use *standingUse) error {
+	if use == nil {
+		return nil
+	}
+	used, err := s.manager.Store.UseStanding(s.vault.Root(), use.StandingUse, use.standing.MaxUses, use.global)
+	if !used {
+		return cmp.Or(err, errNotOpen)
+	}
+	s.manager.changed(protocol.TopicInbox)
+	return nil
 }
 
 // meetsConditions checks a standing approval's expiry and argument values, and returns the target that a use counts against.
@@ -82,13 +111,32 @@ func meetsConditions(standing settings.Standing, input any, now time.Time) (targ
 // covers reports whether the call would be allowed if the standing approval's rule were a grant.
 func (t *Turn) covers(standing settings.Standing, c call) bool {
 	rule := standing.Rule
+	// A gateway's input is not that of the tool which it names, so that tool's conditions cannot be read from it.
+	if strings.HasPrefix(c.Tool, "mcp__") && !strings.HasPrefix(c.Tool, strings.TrimSuffix(rule.Text, "*")) {
+		return false
+	}
 	rule.Verdict, rule.Origin = permissions.Allow, permissions.FromUser
 	now, err := t.snapshot(rule)
 	if err != nil {
 		return false
 	}
 	mode, plan := t.session.inForce()
-	return now.Decide(c.Call.Call, mode, plan).Verdict == permissions.Allow
+	decision := now.Decide(c.Call.Call, mode, plan)
+	if decision.Verdict != permissions.Allow {
+		return false
+	}
+	return standing.MaxUses == 0 || !isShell(c.Call.Call) || runsOnce(summarize(c.Call.Call), decision.Parts, rule)
+}
+
+// runsOnce reports whether what a rule allows of a command is one program at its very start,
+// where no loop, function or wrapper can repeat it.
+func runsOnce(command string, parts []permissions.Part, rule permissions.Rule) bool {
+	covered := slices.DeleteFunc(slices.Clone(parts), func(p permissions.Part) bool { return p.Rule == nil || p.Rule.Text != rule.Text })
+	if len(covered) != 1 || covered[0].Start != 0 {
+		return false
+	}
+	program, _, _ := strings.Cut(covered[0].Text, " ")
+	return strings.HasPrefix(command+" ", program+" ")
 }
 
 // runCheck gives the call to a standing approval's check command. Exit 0 allows, 1 denies, and anything else asks.
@@ -103,7 +151,7 @@ func (t *Turn) runCheck(ctx context.Context, standing settings.Standing, c call,
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	check := exec.CommandContext(ctx, standing.Check[0], standing.Check[1:]...)
+	check := exec.CommandContext(ctx, s.manager.Settings.Dirs().Expand(standing.Check[0]), standing.Check[1:]...)
 	// It starts in the settings folder, so that a relative path never means a script that the agent can rewrite.
 	check.Dir, check.Stdin, check.WaitDelay = s.manager.Settings.Dirs().Config, bytes.NewReader(call), time.Second
 	check.Env, _ = r.now.Settings.Global.Environment.Filter(s.manager.Env, nil)
@@ -114,7 +162,9 @@ func (t *Turn) runCheck(ctx context.Context, standing settings.Standing, c call,
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 && ctx.Err() == nil {
 		return permissions.Deny, shorten(strings.TrimSpace(string(output)), maxShownBytes)
 	}
-	s.journal.notice(protocol.LevelWarning, fmt.Sprintf("The check of the standing approval %q gave no answer (%v), so the call needs approval.", standing.Name, err))
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		s.journal.notice(protocol.LevelWarning, fmt.Sprintf("The check of the standing approval %q gave no answer (%v), so the call needs approval.", standing.Name, err))
+	}
 	return permissions.Ask, ""
 }
 

@@ -70,6 +70,13 @@ func (s *Store) UseStanding(vault string, use protocol.StandingUse, limit int, e
 		vault, use.Name, use.Target, timeColumn{&now}, use.SessionID, use.Tool, use.Summary, limit, everywhere)
 }
 
+// CountStandingUses returns the uses that [Store.UseStanding] would hold against a limit.
+func (s *Store) CountStandingUses(vault string, use protocol.StandingUse, everywhere bool) (int, error) {
+	columns := func(count *int) []any { return []any{count} }
+	return only(query(s, columns, "SELECT count(*) FROM standing_uses WHERE (? OR vault = ?) AND name = ? AND target = ?",
+		everywhere, vault, use.Name, use.Target))
+}
+
 // StandingUses returns the latest uses of standing approvals in a vault, latest first.
 func (s *Store) StandingUses(vault string, limit int) ([]protocol.StandingUse, error) {
 	columns := func(u *protocol.StandingUse) []any {
