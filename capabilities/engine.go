@@ -23,12 +23,14 @@ type Engine struct {
 	Install, Update, Login string
 	// Caveat is a sentence to show wherever the engine is offered. Most engines have none.
 	Caveat string
+	// ReportsCost is set when the CLI says what a turn has cost while it runs, so that spending can be limited.
+	ReportsCost bool
 }
 
 // Engines lists the known engines, the default first.
 func Engines() []Engine {
 	return []Engine{{
-		Name: "claude", Title: "Claude Code", Binaries: []string{"claude"}, MinVersion: "2.1.285",
+		Name: "claude", Title: "Claude Code", Binaries: []string{"claude"}, MinVersion: "2.1.285", ReportsCost: true,
 		Install: "npm install -g @anthropic-ai/claude-code", Update: "claude update", Login: "claude auth login",
 	}, {
 		Name: "codex", Title: "Codex", Binaries: []string{"codex"}, MinVersion: "0.177.3",

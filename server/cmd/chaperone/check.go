@@ -34,7 +34,7 @@ func checkCommand() *cobra.Command {
 		Short: "Explain the verdict on a shell command, and run nothing",
 		Long: `Check judges a shell command as a session would, part by part, and runs nothing.
 It exits 0 when the command is allowed, and 3 when it would ask or be denied.
-Inside chaperone run, the run's own rules count too.
+Inside chaperone run, the run's own rules count too, and its vault and mode are the defaults.
 
 With --json it reads one call per line, and prints one verdict per line:
 
@@ -62,6 +62,10 @@ The rules in a verdict are those that "always" would save.`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c := &checker{store: settings.Open(settings.UserDirs()), stderr: cmd.ErrOrStderr()}
+			defaults.Vault = cmp.Or(defaults.Vault, os.Getenv(judge.VaultVariable))
+			if mode := os.Getenv(judge.ModeVariable); defaults.Mode == nil && mode != "" {
+				defaults.Mode = &mode
+			}
 			if len(args) == 0 {
 				return c.stream(cmd, defaults)
 			}

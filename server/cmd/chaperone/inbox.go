@@ -1,8 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,21 +37,24 @@ func inboxCommand() *cobra.Command {
 				if asJSON {
 					return printJSON(cmd.OutOrStdout(), inbox)
 				}
-				printInbox(cmd.OutOrStdout(), inbox)
-				return nil
+				elsewhere, err := unattended.Elsewhere(v)
+				printInbox(cmd.OutOrStdout(), v.Root(), inbox, elsewhere)
+				return err
 			})
 		},
 	}
 	cmd.Flags().StringVar(&folder, "vault", "", vaultFlagUsage)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	_ = cmd.MarkFlagDirname("vault")
 	cmd.AddCommand(approveCommand(), denyCommand(), resumeCommand())
 	return cmd
 }
 
-func printInbox(out io.Writer, inbox protocol.Inbox) {
-	fmt.Fprintf(out, "Proposals: %d\n", len(inbox.Approvals))
+func printInbox(out io.Writer, root string, inbox protocol.Inbox, elsewhere []string) {
+	fmt.Fprintf(out, "Proposals in %s: %d\n", printable(root), len(inbox.Approvals))
 	for _, proposal := range inbox.Approvals {
-		fmt.Fprintf(out, "  %s  %s %s\n    %s\n", proposal.ID, printable(proposal.Tool), printable(proposal.Summary), printable(proposal.Reason))
+		fmt.Fprintf(out, "  %s  %s %s\n", short(proposal.ID), printable(proposal.Tool), printable(proposal.Summary))
+		fmt.Fprintf(out, "    Number %d of %s. %s\n", proposal.Number, short(proposal.SessionID), printable(proposal.Reason))
 		for _, edit := range proposal.Edits {
 			fmt.Fprintf(out, "    | %s\n", strings.ReplaceAll(printableLines(edit.Diff), "\n", "\n    | "))
 		}
@@ -56,14 +62,21 @@ func printInbox(out io.Writer, inbox protocol.Inbox) {
 			fmt.Fprintf(out, "    --always would save %s\n", printable(strings.Join(proposal.Rules, ", ")))
 		}
 	}
+	if len(inbox.Approvals) > 0 {
+		fmt.Fprintln(out, "Answer with: chaperone inbox approve|deny ID...")
+	}
+	for _, other := range elsewhere {
+		fmt.Fprintln(out, "Proposals wait in another vault:", inboxCommandFor(other))
+	}
 	fmt.Fprintf(out, "\nRuns: %d\n", len(inbox.Runs))
 	for _, run := range inbox.Runs {
-		fmt.Fprintf(out, "  %s  %s  %-9s  %.60s\n", run.SessionID, run.Started.Local().Format(time.DateTime), run.Outcome, printable(run.Prompt))
+		prompt := masked(strings.Join(strings.Fields(run.Prompt), " "))
+		fmt.Fprintf(out, "  %s  %s  %-9s  %.60s\n", short(run.SessionID), run.Started.Local().Format(time.DateTime), run.Outcome, prompt)
 		if run.Detail != "" {
 			fmt.Fprintf(out, "    %s\n", printable(run.Detail))
 		}
 		if run.Resumable {
-			fmt.Fprintf(out, "    It waits: chaperone inbox resume %s\n", run.SessionID)
+			fmt.Fprintf(out, "    Once you have answered: chaperone inbox resume %s\n", short(run.SessionID))
 		}
 	}
 	if len(inbox.Uses) > 0 {
@@ -82,6 +95,10 @@ func approveCommand() *cobra.Command {
 		Example: "  chaperone inbox approve PROPOSAL_ID && chaperone inbox resume RUN_ID",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, ids []string) error {
+			// The variable marks an agent and all that it starts.
+			if slices.ContainsFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "CHAPERONE_PROCESS_") }) {
+				return errors.New("only the user may approve a proposal, and this command was started by an agent")
+			}
 			if always {
 				return answerAll(cmd, ids, protocol.AnswerParams{Choice: protocol.ChoiceAlways})
 			}
@@ -105,14 +122,34 @@ func denyCommand() *cobra.Command {
 	return cmd
 }
 
+// answerAll gives each proposal the same answer, and then says how the approved ones come to run.
 func answerAll(cmd *cobra.Command, ids []string, answer protocol.AnswerParams) error {
 	return withManager(cmd, func(m *session.Manager) error {
-		for _, answer.ApprovalID = range ids {
+		var next []string
+		var failures error
+		for _, id := range ids {
+			answer.ApprovalID = m.Store.WholeID(id)
 			if err := m.Answer(answer); err != nil {
-				return fmt.Errorf("%s: %w", printable(answer.ApprovalID), err)
+				failures = errors.Join(failures, fmt.Errorf("%s: %w", printable(id), err))
+				continue
+			}
+			proposal, err := m.Store.Approval(answer.ApprovalID)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: %s %s\n", proposal.State, printable(proposal.Tool), printable(proposal.Summary))
+			step := "Nothing has run yet. Go on with: chaperone inbox resume " + short(proposal.SessionID)
+			if _, err := m.Store.Run(proposal.SessionID); err != nil {
+				step = "Nothing has run yet. Send a prompt in its chat to go on."
+			}
+			if answer.Choice != protocol.ChoiceDeny && !slices.Contains(next, step) {
+				next = append(next, step)
 			}
 		}
-		return nil
+		for _, step := range next {
+			fmt.Fprintln(cmd.OutOrStdout(), step)
+		}
+		return failures
 	})
 }
 
@@ -125,7 +162,7 @@ func resumeCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withManager(cmd, func(m *session.Manager) error {
-				chat, err := m.Session(args[0])
+				chat, err := m.Session(m.Store.WholeID(args[0]))
 				if err != nil {
 					return err
 				}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -44,12 +45,14 @@ TEXT keeps those whose call or reason holds it.`,
 	flags.StringVar(&filter.SessionID, "session", "", "only the session or run with this `id`")
 	flags.StringVar(&filter.Verdict, "verdict", "", "only this `verdict`: allow, ask or deny")
 	flags.StringVar(&filter.Tool, "tool", "", "only this `tool`, such as Bash")
-	flags.Func("since", "only since a `time`: 24h, 2026-01-31 or RFC 3339", func(text string) (err error) {
+	flags.Func("since", "only since a `time`: 24h, 7d, 2026-01-31 or RFC 3339", func(text string) (err error) {
 		filter.Since, err = parseSince(text, time.Now())
 		return err
 	})
 	flags.IntVar(&filter.Limit, "limit", 200, "at most this many, the latest")
 	flags.BoolVar(&asJSON, "json", false, "print one JSON object per line")
+	_ = cmd.MarkFlagDirname("vault")
+	offer(cmd, "verdict", func() []string { return []string{"allow", "ask", "deny"} })
 	return cmd
 }
 
@@ -57,12 +60,17 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 	if age, err := time.ParseDuration(text); err == nil {
 		return now.Add(-age), nil
 	}
+	if count, inDays := strings.CutSuffix(text, "d"); inDays {
+		if days, err := strconv.Atoi(count); err == nil {
+			return now.AddDate(0, 0, -days), nil
+		}
+	}
 	for _, layout := range []string{time.DateOnly, time.RFC3339} {
 		if at, err := time.ParseInLocation(layout, text, time.Local); err == nil {
 			return at, nil
 		}
 	}
-	return time.Time{}, errors.New("use a length of time (24h), a date (2026-01-31) or RFC 3339")
+	return time.Time{}, errors.New("use a length of time (24h, 7d), a date (2026-01-31) or RFC 3339")
 }
 
 func showLog(cmd *cobra.Command, m *session.Manager, filter protocol.LogParams, asJSON bool) (err error) {
@@ -75,6 +83,7 @@ func showLog(cmd *cobra.Command, m *session.Manager, filter protocol.LogParams, 
 			return err
 		}
 	}
+	filter.SessionID = m.Store.WholeID(filter.SessionID)
 	entries, err := m.Log(filter)
 	if err != nil {
 		return err
@@ -88,7 +97,21 @@ func showLog(cmd *cobra.Command, m *session.Manager, filter protocol.LogParams, 
 			continue
 		}
 		fmt.Fprintf(out, "%s  %-5s  %s %s\n", entry.Time.Local().Format(time.DateTime), entry.Verdict, printable(entry.Tool), printable(entry.Summary))
-		fmt.Fprintf(out, "    %s; answered by %s. %s\n", entry.Outcome, strings.TrimSpace(entry.AnsweredBy+" "+string(entry.Choice)), printable(entry.Reason))
+		fmt.Fprintf(out, "    %s; %s. %s\n", strings.ReplaceAll(entry.Outcome, "-", " "), whoAnswered(entry), printable(entry.Reason))
 	}
 	return nil
+}
+
+func whoAnswered(entry protocol.LogEntry) string {
+	switch entry.AnsweredBy {
+	case "user":
+		return "the user chose " + string(entry.Choice)
+	case "proposal":
+		return "the user approved its proposal"
+	case "standing":
+		return "a standing approval answered"
+	case "nobody":
+		return "nobody answered"
+	}
+	return "the " + entry.AnsweredBy + " decided"
 }

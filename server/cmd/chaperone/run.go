@@ -15,6 +15,7 @@ import (
 	"chaperone/server/internal/session"
 	"chaperone/server/internal/settings"
 	"chaperone/server/internal/unattended"
+	"chaperone/server/internal/vault"
 )
 
 type runFlags struct {
@@ -42,6 +43,10 @@ Exit codes: 0 done, 1 an error, 2 wrong usage, 3 a call was denied, 4 the prefli
 		Args: func(cmd *cobra.Command, args []string) error { return f.check(cmd, args) },
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withVault(cmd, f.vault, func(v *session.Vault) error {
+				// Cron starts a job there, and in Standard the agent may edit any file in its vault.
+				if home, _ := vault.Resolve(v.Manager().Settings.Dirs().Home); f.vault == "" && v.Root() == home {
+					return usageError(errors.New("the vault would be your whole home folder; name the one you mean with --vault"))
+				}
 				for _, name := range f.profiles {
 					if err := unattended.AddProfile(cmd.Context(), v, name, &f.job.Terms.Rules); err != nil {
 						return usageError(err)
@@ -64,11 +69,35 @@ Exit codes: 0 done, 1 an error, 2 wrong usage, 3 a call was denied, 4 the prefli
 	flags.StringArrayVar(&f.job.AcceptGaps, "accept-gap", nil, "run although the engine cannot keep the promise with this `name`")
 	flags.DurationVar(&terms.Timeout, "timeout", time.Hour, "stop after this long; 0 for no limit")
 	flags.IntVar(&terms.MaxCalls, "max-calls", 0, "stop after this many tool calls")
-	flags.Float64Var(&terms.MaxCostUSD, "max-cost", 0, "stop once this many US `dollars` are spent")
+	flags.Float64Var(&terms.MaxCostUSD, "max-cost", 0, "stop once this many US `dollars` are spent (Claude Code only)")
 	flags.BoolVar(&f.job.PreflightOnly, "preflight", false, "run only the preflight")
 	f.output.addFlags(cmd)
 	_ = cmd.MarkFlagDirname("vault")
+	offer(cmd, "mode", func() []string { return []string{"chat-only", "read-only", "standard", "full"} })
+	offer(cmd, "engine", engineNames)
+	offer(cmd, "profile", func() []string {
+		global, _, err := settings.Open(settings.UserDirs()).Global()
+		if err != nil {
+			global = settings.Defaults()
+		}
+		return unattended.Profiles(global)
+	})
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	return cmd
+}
+
+// offer lets a shell complete a flag's value.
+func offer(cmd *cobra.Command, flag string, choices func() []string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return choices(), cobra.ShellCompDirectiveNoFileComp
+	})
+}
+
+func engineNames() (names []string) {
+	for _, engine := range capabilities.Engines() {
+		names = append(names, engine.Name)
+	}
+	return names
 }
 
 // check finds wrong usage, and completes the job.
@@ -86,6 +115,9 @@ func (f *runFlags) check(cmd *cobra.Command, args []string) error {
 	if len(args) > 1 || strings.TrimSpace(f.job.Prompt) == "" && !f.job.PreflightOnly {
 		return errors.New("give one prompt, in quotes: chaperone run 'Summarise the inbox'")
 	}
+	if len(f.job.Prompt) > session.MaxPromptBytes {
+		return fmt.Errorf("the prompt is over the limit of %d MB; put the text in a file and let the agent read it", session.MaxPromptBytes>>20)
+	}
 	if cmd.Flags().Changed("mode") {
 		if _, err := permissions.ParseMode(f.mode); err != nil {
 			return err
@@ -93,7 +125,7 @@ func (f *runFlags) check(cmd *cobra.Command, args []string) error {
 		f.job.Session.Mode = new(protocol.Mode(f.mode))
 	}
 	if _, known := capabilities.Lookup(f.job.Session.Engine); !known && cmd.Flags().Changed("engine") {
-		return fmt.Errorf("unknown engine %q", f.job.Session.Engine)
+		return fmt.Errorf("unknown engine %q: use one of %s", f.job.Session.Engine, strings.Join(engineNames(), ", "))
 	}
 	terms := f.job.Terms
 	if terms.Timeout < 0 || terms.MaxCalls < 0 || !(terms.MaxCostUSD >= 0) {

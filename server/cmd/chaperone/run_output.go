@@ -6,12 +6,18 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
 
 	"chaperone/protocol"
+	"chaperone/server/internal/redact"
+	"chaperone/server/internal/session"
+	"chaperone/server/internal/store"
 )
 
 // runOutput shows a run: the reply or the JSON report on standard output, and all else on standard error.
@@ -31,7 +37,7 @@ func (o *runOutput) progress(cmd *cobra.Command) func(protocol.Event) {
 		case event.Type == protocol.EventNotice && (event.Level == protocol.LevelWarning || o.verbose && event.Level == protocol.LevelInfo):
 			cmd.PrintErrln("chaperone:", printable(event.Text))
 		case event.Type == protocol.EventTool && o.verbose && event.Tool.Status != protocol.ToolPending && event.Tool.Status != protocol.ToolDone:
-			cmd.PrintErrf("%-8s %s %s\n", event.Tool.Status, printable(event.Tool.Name), printable(event.Tool.Summary))
+			cmd.PrintErrf("%-8s %s %s\n", event.Tool.Status, printable(event.Tool.Name), masked(event.Tool.Summary))
 		}
 	}
 }
@@ -49,24 +55,61 @@ func (o *runOutput) finish(cmd *cobra.Command, report protocol.Run, err error) e
 	if report.SessionID == "" {
 		cmd.PrintErrln("preflight passed")
 	}
-	if o.verbose {
-		for _, change := range report.Changes {
-			cmd.PrintErrf("%-8s %s\n", change.Kind, printable(change.Path))
-		}
+	if o.verbose && report.Outcome != protocol.RunEscalated && report.SessionID != "" {
+		printWork(cmd, report)
 	}
+	var lines []string
 	for _, denial := range report.Denials {
-		cmd.PrintErrf("denied: %s %s: %s\n", printable(denial.Tool), printable(denial.Summary), printable(denial.Reason))
+		lines = append(lines, fmt.Sprintf("denied: %s %s: %s", printable(denial.Tool), masked(denial.Summary), masked(denial.Reason)))
+	}
+	for _, line := range slices.Compact(lines) {
+		cmd.PrintErrln(line)
 	}
 	if report.Detail != "" {
 		cmd.PrintErrln(printableLines(report.Detail))
 	}
-	if len(report.Proposals) > 0 {
-		cmd.PrintErrf("Proposals that wait for you: %d. See chaperone inbox.\n", len(report.Proposals))
+	root, _ := session.FilePath(report.Vault)
+	switch open := len(report.Proposals); {
+	case open == 1:
+		cmd.PrintErrln("1 proposal waits for you:", inboxCommandFor(root))
+	case open > 1:
+		cmd.PrintErrln(open, "proposals wait for you:", inboxCommandFor(root))
+	case report.Resumable:
+		cmd.PrintErrln("An approved call has not been made. To try again: chaperone inbox resume", short(report.SessionID))
 	}
 	if report.ExitCode != 0 {
 		return &exit{code: report.ExitCode, err: err}
 	}
 	return err
+}
+
+// printWork lists what a run changed and what it spent.
+func printWork(cmd *cobra.Command, report protocol.Run) {
+	for _, change := range report.Changes {
+		cmd.PrintErrf("%-8s %s\n", change.Kind, printable(change.Path))
+	}
+	spent := fmt.Sprintf("%d tool calls", report.ToolCalls)
+	if report.ToolCalls == 1 {
+		spent = "1 tool call"
+	}
+	if report.CostUSD > 0 {
+		spent += fmt.Sprintf(", $%.2f", report.CostUSD)
+	}
+	cmd.PrintErrf("Run %s: %s, %v.\n", short(report.SessionID), spent, report.Ended.Sub(report.Started).Round(time.Second))
+}
+
+// masked is printable without credentials, for what cron will mail.
+func masked(text string) string { return printable(redact.Text(text)) }
+
+// short is as much of an id as a person needs to type.
+func short(id string) string { return id[:min(len(id), store.ShortID)] }
+
+// inboxCommandFor returns the command that shows a vault's inbox, ready to paste.
+func inboxCommandFor(root string) string {
+	if quoted, err := syntax.Quote(root, syntax.LangBash); err == nil {
+		root = quoted
+	}
+	return "chaperone inbox --vault " + printable(root)
 }
 
 // printableLines is printable for text whose line breaks and tabs are meant.

@@ -12,6 +12,12 @@ import (
 // as {"allow": [], "deny": []}, with "ask" when there are any.
 const AllowlistVariable = "CHAPERONE_RUN_ALLOWLIST"
 
+// VaultVariable and ModeVariable hand a run's vault and mode to its children, so that they judge as it does.
+const (
+	VaultVariable = "CHAPERONE_RUN_VAULT"
+	ModeVariable  = "CHAPERONE_RUN_MODE"
+)
+
 // RuleLists is rules as text.
 type RuleLists struct {
 	Allow []string `json:"allow"`

@@ -1,8 +1,11 @@
 package unattended
 
 import (
+	"slices"
+
 	"chaperone/protocol"
 	"chaperone/server/internal/session"
+	"chaperone/server/internal/store"
 )
 
 // How much of the past the inbox shows. A run with a proposal outstanding is shown however old it is.
@@ -10,6 +13,25 @@ const (
 	inboxRuns = 30
 	inboxUses = 200
 )
+
+// Elsewhere returns the other vaults in which a proposal waits.
+func Elsewhere(vault *session.Vault) (roots []string, _ error) {
+	db := vault.Manager().Store
+	known, err := db.Vaults()
+	if err != nil {
+		return nil, err
+	}
+	for _, root := range known {
+		open, err := db.OpenApprovals(root)
+		if err != nil {
+			return nil, err
+		}
+		if root != vault.Root() && slices.ContainsFunc(open, func(a store.Approval) bool { return a.Kind == protocol.ApprovalProposal }) {
+			roots = append(roots, root)
+		}
+	}
+	return roots, nil
+}
 
 // Inbox returns what waits for the user in a vault, and what ran while they were away.
 func Inbox(vault *session.Vault) (protocol.Inbox, error) {

@@ -2,6 +2,7 @@ package unattended
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -13,7 +14,7 @@ import (
 // identicalDenials ends a run whose agent keeps making a call that keeps being denied.
 const identicalDenials = 3
 
-var errRepeatedDenial = errors.New("the same call was denied three times, so the run was ended")
+var errRepeatedDenial = errors.New("repeated denial")
 
 // A limitError ends a run that has reached one of its limits.
 type limitError struct{ name, amount string }
@@ -31,12 +32,12 @@ type watch struct {
 	mu      sync.Mutex
 	calls   int
 	cost    float64
-	denials map[[2]string]int
+	denials map[string]int
 }
 
 // startWatch returns a context that ends, with the reason as its cause, when the run must.
 func startWatch(ctx context.Context, terms Terms, costBefore float64) (context.Context, *watch) {
-	w := &watch{terms: terms, costBefore: costBefore, denials: map[[2]string]int{}}
+	w := &watch{terms: terms, costBefore: costBefore, denials: map[string]int{}}
 	ctx, w.stop = context.WithCancelCause(ctx)
 	if terms.Timeout > 0 {
 		w.timer = time.AfterFunc(terms.Timeout, func() { w.stop(&limitError{"time", terms.Timeout.String()}) })
@@ -72,13 +73,22 @@ func (w *watch) observe(event protocol.Event) {
 	case protocol.EventSession:
 		w.cost = event.Session.Usage.CostUSD - w.costBefore
 	case protocol.EventDenial:
-		w.denials[[2]string{event.Denial.Tool, event.Denial.Summary}]++
+		w.denials[identity(event.Denial)]++
 	default:
 		return
 	}
 	if err := w.overrun(); err != nil {
 		w.stop(err)
 	}
+}
+
+// identity is the same for two denials of one call. How the agent describes a command is no part of it.
+func identity(denial *protocol.Denial) string {
+	var input map[string]any
+	if json.Unmarshal(denial.Input, &input) == nil && denial.Tool == "Bash" {
+		delete(input, "description")
+	}
+	return fmt.Sprint(denial.Tool, input)
 }
 
 func (w *watch) overrun() error {
@@ -93,8 +103,9 @@ func (w *watch) overrun() error {
 	return nil
 }
 
-func (w *watch) spent() (calls int, costUSD float64) {
+// spent also returns a limit that was passed so late that the turn ended before it could be stopped.
+func (w *watch) spent() (calls int, costUSD float64, overrun error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.calls, w.cost
+	return w.calls, w.cost, w.overrun()
 }

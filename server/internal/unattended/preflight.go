@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"chaperone/capabilities"
 	"chaperone/permissions"
 	"chaperone/protocol"
 	"chaperone/server/internal/engine"
@@ -22,21 +23,25 @@ func failed(category, format string, args ...any) error {
 }
 
 // preflight finds what would stop a run, before any agent is started.
-func preflight(ctx context.Context, chat *session.Session, rules []permissions.Rule, acceptGaps []string) error {
-	m, name := chat.Vault().Manager(), chat.State().Engine
-	now, err := chat.Vault().Judge.Now(rules...)
+func (r *run) preflight(ctx context.Context, rules []permissions.Rule) error {
+	vault := r.chat.Vault()
+	m, name := vault.Manager(), r.chat.State().Engine
+	now, err := vault.Judge.Now(rules...)
 	if err != nil {
 		return failed("settings", "%v", err)
+	}
+	if known, _ := capabilities.Lookup(name); r.job.Terms.MaxCostUSD > 0 && !known.ReportsCost {
+		return failed("limits", "%s does not say what it costs, so --max-cost cannot hold; use --max-calls and --timeout", known.Title)
+	}
+	if err := checkGaps(ctx, r.chat, rules, r.job.AcceptGaps); err != nil {
+		return failed("engine", "%v", err)
 	}
 	if status := m.Status(ctx, name, true); status.ProblemKind == string(engine.LoggedOut) {
 		return failed("login", "%s", status.Problem)
 	} else if status.Problem != "" {
 		return failed("cli", "%s", status.Problem)
 	}
-	if err := checkGaps(ctx, chat, rules, acceptGaps); err != nil {
-		return failed("engine", "%v", err)
-	}
-	commands, err := checkGrants(now, rules)
+	commands, err := r.checkGrants(now, rules)
 	if err != nil {
 		return err
 	}
@@ -45,7 +50,7 @@ func preflight(ctx context.Context, chat *session.Session, rules []permissions.R
 	if err != nil {
 		return failed("cli", "%v", err)
 	}
-	return repository{dir: chat.Vault().Root(), env: spec.Env}.check(ctx, commands)
+	return repository{dir: vault.Root(), env: spec.Env}.check(ctx, commands)
 }
 
 // checkGaps accepts the gaps that the job names, and fails on any other that must be accepted.
@@ -55,18 +60,20 @@ func checkGaps(ctx context.Context, chat *session.Session, rules []permissions.R
 	if !ok {
 		return err
 	}
-	accept = slices.DeleteFunc(slices.Clone(accept), func(name string) bool {
-		return !slices.ContainsFunc(open.Gaps, func(gap protocol.Gap) bool { return gap.Name == name })
-	})
-	if _, err := chat.AcceptGaps(accept); err != nil {
-		return err
+	var names []string
+	for _, gap := range open.Gaps {
+		if !slices.Contains(accept, gap.Name) {
+			return fmt.Errorf("%s To run all the same, add --accept-gap %s", gap.Text, gap.Name)
+		}
+		names = append(names, gap.Name)
 	}
-	return chat.ReviewGaps(ctx, rules...)
+	_, err = chat.AcceptGaps(names)
+	return err
 }
 
 // checkGrants judges a typical call for each of the run's allow rules, and fails if a rule in a settings file stops it.
-// It returns the words of the calls that are commands.
-func checkGrants(now *judge.Snapshot, rules []permissions.Rule) (commands [][]string, _ error) {
+// It returns the words of the commands that the run is meant to use.
+func (r *run) checkGrants(now *judge.Snapshot, rules []permissions.Rule) (commands [][]string, _ error) {
 	for _, rule := range rules {
 		if rule.Verdict != permissions.Allow {
 			continue
@@ -87,6 +94,24 @@ func checkGrants(now *judge.Snapshot, rules []permissions.Rule) (commands [][]st
 					rule.Text, by.Verdict, by.Text, by.File, by.Line, cmp.Or(input.Command, "it"))
 			}
 		}
+		// Whether an MCP tool passes the mode depends on marks that only its server knows.
+		if decision.Verdict == permissions.Allow && !strings.HasPrefix(call.Tool, "mcp__") {
+			r.warnIfIdle(rule, now.Decide(call, permissions.Mode(r.mode()), false))
+		}
+	}
+	// A wide rule, such as Bash(git *), grants commits without naming them.
+	commit := permissions.Call{Tool: "Bash", Input: json.RawMessage(`{"command": "git commit -m example"}`)}
+	if by := now.Decide(commit, permissions.Standard, false).Rule; by != nil && by.Verdict == permissions.Allow &&
+		by.Origin == permissions.FromRun && strings.HasPrefix(by.Text, "Bash(git") {
+		commands = append(commands, []string{"git", "commit"})
 	}
 	return commands, nil
+}
+
+// warnIfIdle says when a grant cannot let its own typical call through, as with any command in Read only, or rm.
+func (r *run) warnIfIdle(rule permissions.Rule, decision permissions.Decision) {
+	stuck := decision.Verdict == permissions.Deny || decision.Verdict == permissions.Ask && len(decision.Grants) == 0
+	if stuck && r.job.Progress != nil {
+		r.job.Progress(protocol.Event{Type: protocol.EventNotice, Level: protocol.LevelWarning, Text: rule.Text + " has no effect: " + decision.Reason})
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"chaperone/permissions"
 	"chaperone/server/internal/judge"
 	"chaperone/server/internal/session"
+	"chaperone/server/internal/settings"
 )
 
 // featureBranch is the profile that ships with Chaperone.
@@ -26,12 +27,30 @@ func AddProfile(ctx context.Context, vault *session.Vault, name string, lists *j
 		return nil
 	}
 	if name != featureBranch {
-		names := append(slices.Sorted(maps.Keys(global.Profiles)), featureBranch)
-		return fmt.Errorf("unknown profile %q: use one of %s", name, strings.Join(names, ", "))
+		return fmt.Errorf("unknown profile %q: use one of %s", name, strings.Join(Profiles(global), ", "))
 	}
-	allow, deny := permissions.FeatureBranch(repository{dir: vault.Root(), env: vault.Manager().Env}.defaultBranch(ctx))
-	lists.Allow, lists.Deny = append(lists.Allow, allow...), append(lists.Deny, deny...)
+	// The usual names are refused too, in case origin cannot say which is its default.
+	for _, branch := range []string{repository{dir: vault.Root(), env: vault.Manager().Env}.defaultBranch(ctx), "main", "master"} {
+		allow, deny := permissions.FeatureBranch(branch)
+		lists.Allow, lists.Deny = withNew(lists.Allow, allow), withNew(lists.Deny, deny)
+	}
 	return nil
+}
+
+// Profiles returns the sorted names of the shipped profile and of those in the settings.
+func Profiles(global *settings.Settings) []string {
+	names := withNew(slices.Collect(maps.Keys(global.Profiles)), []string{featureBranch})
+	slices.Sort(names)
+	return names
+}
+
+func withNew(texts, more []string) []string {
+	for _, text := range more {
+		if !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
+	}
+	return texts
 }
 
 func withTexts(texts []string, rules []permissions.Rule) []string {

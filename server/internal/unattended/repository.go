@@ -34,6 +34,9 @@ func (r repository) run(ctx context.Context, program string, args ...string) (st
 	output, err := command.Output()
 	if err != nil {
 		said := strings.Join(strings.Fields(complaint.String()), " ")
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			said = program + " gave no answer in " + probeTimeout.String()
+		}
 		return "", errors.New(redact.Text(cmp.Or(said, err.Error())))
 	}
 	return strings.TrimSpace(string(output)), nil
@@ -47,9 +50,8 @@ func (r repository) check(ctx context.Context, commands [][]string) error {
 		})
 	}
 	if granted("git", "commit") {
-		// Without useConfigOnly, git makes up an author from the machine's name.
-		if _, err := r.run(ctx, "git", "-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"); err != nil {
-			return failed("git-identity", "git has no author; set user.name and user.email with git config (%v)", err)
+		if err := r.checkIdentity(ctx); err != nil {
+			return err
 		}
 	}
 	if !granted("gh") && !granted("git", "push") {
@@ -85,17 +87,33 @@ func (r repository) remote(ctx context.Context, commands [][]string) string {
 	return ""
 }
 
-func (r repository) checkLogin(ctx context.Context, remote string) error {
-	args := []string{"auth", "status"}
-	if address, err := r.run(ctx, "git", "config", "--get", "remote."+remote+".url"); err == nil {
-		host := hostOf(address)
-		if host == "" {
-			return nil // A remote on this machine has no login.
+func (r repository) checkIdentity(ctx context.Context) error {
+	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
+		// Without useConfigOnly, git makes up an address from the machine's name.
+		_, err := r.run(ctx, "git", "-c", "user.useConfigOnly=true", "var", role)
+		if err != nil && strings.Contains(err.Error(), "user.email") {
+			return failed("git-identity", "git does not know who commits; set user.name and user.email with git config")
+		} else if err != nil {
+			return failed("git-identity", "%v", err)
 		}
-		args = append(args, "--hostname", host)
 	}
-	if _, err := r.run(ctx, "gh", args...); err != nil {
-		return failed("gh-login", "gh %s failed; run gh auth login (%v)", strings.Join(args, " "), err)
+	return nil
+}
+
+func (r repository) checkLogin(ctx context.Context, remote string) error {
+	address, err := r.run(ctx, "git", "config", "--get", "remote."+remote+".url")
+	if err != nil {
+		if _, err := r.run(ctx, "gh", "auth", "status"); err != nil {
+			return failed("gh-login", "gh has no login that works; run gh auth login (%v)", err)
+		}
+		return nil
+	}
+	host := hostOf(address)
+	if host == "" {
+		return nil // A remote on this machine has no login.
+	}
+	if _, err := r.run(ctx, "gh", "auth", "status", "--hostname", host); err != nil {
+		return failed("gh-login", "gh cannot use %s; run gh auth login --hostname %[1]s (%v)", host, err)
 	}
 	return nil
 }
@@ -117,8 +135,13 @@ func hostOf(address string) string {
 	return parsed.Hostname()
 }
 
-// defaultBranch returns the branch that origin's HEAD names, or main.
+// defaultBranch returns the branch that origin's HEAD names, or "". Only a clone knows that without asking origin.
 func (r repository) defaultBranch(ctx context.Context) string {
-	head, _ := r.run(ctx, "git", "symbolic-ref", "refs/remotes/origin/HEAD")
-	return cmp.Or(strings.TrimPrefix(head, "refs/remotes/origin/"), "main")
+	if head, err := r.run(ctx, "git", "symbolic-ref", "refs/remotes/origin/HEAD"); err == nil {
+		return strings.TrimPrefix(head, "refs/remotes/origin/")
+	}
+	listed, _ := r.run(ctx, "git", "ls-remote", "--symref", "origin", "HEAD")
+	_, head, _ := strings.Cut(listed, "ref: refs/heads/")
+	branch, _, _ := strings.Cut(head, "\t")
+	return branch
 }

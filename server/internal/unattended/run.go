@@ -26,7 +26,10 @@ const (
 	exitLimit     = 5
 )
 
-const resumeText = "Carry on with the task, now that the user has looked at your proposals."
+const (
+	resumeText  = "Carry on with the task, now that the user has looked at your proposals."
+	stoppedText = "The run was stopped."
+)
 
 // Terms are what a run may do. They are stored with it, and hold again when it is resumed.
 type Terms struct {
@@ -79,6 +82,9 @@ func Resume(ctx context.Context, chat *session.Session, progress func(protocol.E
 	if _, resumable, err := chat.Proposals(); err != nil || !resumable {
 		return protocol.Run{}, cmp.Or(err, errors.New("this run waits for nothing: it has no open or approved proposal"))
 	}
+	if chat.InUse() {
+		return protocol.Run{}, errors.New("this run is still going, or its chat is open in an editor; close it there, or resume it from that editor's inbox")
+	}
 	job := Job{Prompt: stored.Report.Prompt, Progress: progress}
 	if err := json.Unmarshal(stored.Terms, &job.Terms); err != nil {
 		return protocol.Run{}, err
@@ -104,7 +110,10 @@ func (r *run) perform(ctx context.Context) (protocol.Run, error) {
 	if err != nil {
 		return protocol.Run{}, err
 	}
-	if err := preflight(ctx, r.chat, rules, r.job.AcceptGaps); err != nil {
+	if err := r.preflight(ctx, rules); ctx.Err() != nil {
+		r.end(protocol.RunError, exitError, "", stoppedText)
+		return r.report, r.save()
+	} else if err != nil {
 		r.end(protocol.RunEscalated, exitPreflight, "environment", "preflight failed: "+err.Error())
 		return r.report, r.save()
 	}
@@ -132,7 +141,11 @@ func (r *run) converse(ctx context.Context, rules []permissions.Rule) error {
 		}
 	}})()
 	turn, err := r.chat.Begin(session.Prompt{Text: r.text, Unattended: &session.Unattended{
-		Rules: rules, Admit: watch.admit, Env: []string{judge.AllowlistVariable + "=" + judge.EncodeAllowlist(rules)},
+		Rules: rules, Admit: watch.admit, Env: []string{
+			judge.AllowlistVariable + "=" + judge.EncodeAllowlist(rules),
+			judge.VaultVariable + "=" + r.chat.Vault().Root(),
+			judge.ModeVariable + "=" + string(r.mode()),
+		},
 	}})
 	if err != nil {
 		return err
@@ -145,27 +158,27 @@ func (r *run) converse(ctx context.Context, rules []permissions.Rule) error {
 	result, err := turn.Run(ctx)
 
 	r.report.Text = turn.Reply()
-	r.report.ToolCalls, r.report.CostUSD = watch.spent()
+	calls, cost, overrun := watch.spent()
+	r.report.ToolCalls, r.report.CostUSD = calls, cost
 	if err == nil {
 		r.report.Changes, r.report.Uncovered, r.report.Denials = result.Receipt.Changed, result.Receipt.Uncovered, result.Denials
 	}
-	r.conclude(result, cmp.Or(err, turn.Err()))
+	r.conclude(result, cmp.Or(err, turn.Err(), overrun), turn.SpentBudget())
 	return nil
 }
 
 // conclude names how the turn ended. A run is done only if nothing at all was denied or cut short.
-func (r *run) conclude(result protocol.PromptResult, err error) {
+func (r *run) conclude(result protocol.PromptResult, err error, spentBudget string) {
 	limit, atLimit := errors.AsType[*limitError](err)
-	_, overBudget := errors.AsType[*session.BudgetError](err)
 	switch {
 	case atLimit:
 		r.end(protocol.RunLimit, exitLimit, limit.name, limit.Error())
-	case overBudget:
-		r.end(protocol.RunLimit, exitLimit, "subagent", err.Error())
+	case spentBudget != "":
+		r.end(protocol.RunLimit, exitLimit, "subagent", "A subagent reached its limit of "+spentBudget+`. Raise "limits" in the settings to allow more.`)
 	case errors.Is(err, errRepeatedDenial):
-		r.end(protocol.RunDenied, exitDenied, "repeated-denial", err.Error())
+		r.end(protocol.RunDenied, exitDenied, "repeated-denial", "The same call was denied three times, so the run was ended.")
 	case result.StopReason == protocol.StopCancelled:
-		r.end(protocol.RunError, exitError, "", "The run was stopped.")
+		r.end(protocol.RunError, exitError, "", stoppedText)
 	case err != nil:
 		r.end(protocol.RunError, exitError, "", err.Error())
 	case result.StopReason != protocol.StopDone:
@@ -175,6 +188,12 @@ func (r *run) conclude(result protocol.PromptResult, err error) {
 	default:
 		r.end(protocol.RunDone, exitDone, "", "")
 	}
+}
+
+// mode is the one in force, which an editor may have overridden before it resumed the run.
+func (r *run) mode() protocol.Mode {
+	state := r.chat.State()
+	return cmp.Or(state.Override, state.Mode)
 }
 
 func (r *run) end(outcome string, code int, cause, detail string) {
