@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"chaperone/capabilities"
 	"chaperone/server/internal/engine"
@@ -156,8 +157,8 @@ func (a *agent) openThread(ctx context.Context) error {
 			return err
 		}
 	}
-	if a.spec.ChatOnly && len(opened.InstructionSources) > 0 {
-		return fmt.Errorf("in Chat only Codex would still send %s to the model. Move that file, or choose another engine", opened.InstructionSources[0])
+	if err := checkInstructions(a.spec, opened.InstructionSources); err != nil {
+		return err
 	}
 	if a.model == "" {
 		a.model = opened.Model
@@ -165,5 +166,20 @@ func (a *agent) openThread(ctx context.Context) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.thread = opened.Thread.ID
+	return nil
+}
+
+// checkInstructions fails when Codex has loaded an instruction file that must not reach the model.
+// No setting turns off the user's own AGENTS.md, which may be a link to a private note.
+func checkInstructions(spec engine.Spec, sources []string) error {
+	for _, source := range sources {
+		if spec.ChatOnly {
+			return fmt.Errorf("in Chat only Codex would still send %s to the model. Move that file, or choose another engine", source)
+		}
+		target, err := filepath.EvalSymlinks(source)
+		if spec.Private && (err != nil || strings.HasPrefix(target, spec.Dir+string(filepath.Separator))) {
+			return fmt.Errorf("this vault has private notes, and Codex would send %s, which is a file of it, unchecked. Keep a copy outside the vault instead", source)
+		}
+	}
 	return nil
 }

@@ -290,6 +290,14 @@ func TestAPrivateVaultGivesNoContextAndWrapsCommands(t *testing.T) {
 	if r.Model.Saw("MARK") {
 		t.Error("Codex gathered context by itself")
 	}
+
+	r.agent.Close()
+	if err := os.Symlink(r.Path("AGENTS.md"), r.Path("~/.codex/AGENTS.md")); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := r.engine().Start(stage.Context(t), r.spec, r.host); err == nil || !strings.Contains(err.Error(), "private notes") {
+		t.Errorf("with the user's AGENTS.md linked into the vault: %v", err)
+	}
 }
 
 func TestAnUntrustedVaultsSettingsDoNotLoad(t *testing.T) {
