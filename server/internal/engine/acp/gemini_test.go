@@ -83,17 +83,6 @@ func (r *rig) play(turn engine.Turn, steps ...rehearsal.Step) (results []string)
 	return results
 }
 
-func (r *rig) wantAsked(want ...string) {
-	r.t.Helper()
-	got := r.host.Asked()
-	for i := range got {
-		got[i] = strings.ReplaceAll(got[i], r.Vault, "VAULT")
-	}
-	if !slices.Equal(got, want) {
-		r.t.Errorf("the host was asked\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
-	}
-}
-
 func (r *rig) lastRequest() rehearsal.Request {
 	requests := r.Model.Requests()
 	return requests[len(requests)-1]
@@ -130,7 +119,7 @@ func TestEveryCallReachesTheHostWhateverGeminiAllows(t *testing.T) {
 		rehearsal.Use("google_web_search", rehearsal.Input{"query": `"no.md"`}),
 		rehearsal.Use("grep_search", rehearsal.Input{"pattern": "MARK"}),
 	)
-	r.wantAsked(
+	r.host.WantAsked(t, r.Vault,
 		`Bash {"command":"ls"}`, `Bash {"command":"cat c.md"}`, `Bash {"command":"cat no.md"}`,
 		`Read {"file_path":"VAULT/sub/c.md"}`, `Read {"file_path":"VAULT/no.md"}`,
 		`Write {"content":"b","file_path":"VAULT/new/b.md"}`,
@@ -167,7 +156,7 @@ func TestAnEditThatChangesIsJudgedAgain(t *testing.T) {
 	}
 	r.start()
 	r.play(prompt("[a]"), replace("a.md", "old", "new"))
-	r.wantAsked(`Read {"file_path":"VAULT/a.md"}`, `Write {"content":"new","file_path":"VAULT/a.md"}`, `Write {"content":"new, and more","file_path":"VAULT/a.md"}`)
+	r.host.WantAsked(t, r.Vault, `Read {"file_path":"VAULT/a.md"}`, `Write {"content":"new","file_path":"VAULT/a.md"}`, `Write {"content":"new, and more","file_path":"VAULT/a.md"}`)
 	if text := r.Read("a.md"); text != "new, and more" {
 		t.Errorf("a.md holds %q", text)
 	}
@@ -194,20 +183,13 @@ func TestAConversation(t *testing.T) {
 	plan.Plan = true
 	r.Model.On("approved the plan", run("touch done"))
 	r.play(plan, rehearsal.Say("<proposed_plan>\nTouch it.\n</proposed_plan>"))
-	r.wantAsked(`Bash {"command":"cat a.md"}`, `ExitPlanMode {"plan":"Touch it."}`, `Bash {"command":"touch done"}`)
+	r.host.WantAsked(t, r.Vault, `Bash {"command":"cat a.md"}`, `ExitPlanMode {"plan":"Touch it."}`, `Bash {"command":"touch done"}`)
 
 	r.host = &hosttest.Host{}
 	r.start()
 	r.play(prompt("[resumed]"), rehearsal.Say("again"))
 	if body := r.lastRequest().Body; r.host.Text() != "again" || !strings.Contains(body, "User: [first]") || !strings.Contains(body, "You: aaa") {
 		t.Errorf("after a restart the reply is %q, to the request %.3000s", r.host.Text(), body)
-	}
-}
-
-func wantProblem(t *testing.T, err error, kind engine.ProblemKind, text string) {
-	t.Helper()
-	if problem, ok := errors.AsType[*engine.Problem](err); !ok || problem.Kind != kind || !strings.Contains(problem.Text, text) {
-		t.Errorf("error %#v, want a problem of the kind %q that says %q", err, kind, text)
 	}
 }
 
@@ -247,8 +229,8 @@ func TestStopAndFailures(t *testing.T) {
 		t.Error("a withdrawn call ran")
 	}
 
-	wantProblem(t, during("[401]", rehearsal.Step{Status: 401}, func(func()) {}), engine.LoggedOut, "`gemini`")
-	wantProblem(t, during("[crash]", rehearsal.Step{Hold: true}, func(func()) {
+	hosttest.WantProblem(t, during("[401]", rehearsal.Step{Status: 401}, func(func()) {}), engine.LoggedOut, "`gemini`")
+	hosttest.WantProblem(t, during("[crash]", rehearsal.Step{Hold: true}, func(func()) {
 		r.AwaitHold("[crash]")
 		_ = syscall.Kill(r.agent.process.PID(), syscall.SIGKILL)
 	}), engine.Crashed, "again")
@@ -265,7 +247,7 @@ func TestACallThatStartsUnaskedStopsTheAgent(t *testing.T) {
 	r.spec.Path = r.Path("~/gemini")
 	r.start()
 	marker := r.Model.On("[a]", rehearsal.Use("read_file", rehearsal.Input{"file_path": "a.md"}), rehearsal.Step{Hold: true})
-	wantProblem(t, r.agent.Turn(stage.Context(t), prompt(marker)), "", "without asking")
+	hosttest.WantProblem(t, r.agent.Turn(stage.Context(t), prompt(marker)), "", "without asking")
 	<-r.agent.Done()
 }
 
@@ -273,10 +255,10 @@ func TestStartSaysWhatIsWrong(t *testing.T) {
 	r := newRig(t, map[string]string{"~/old": "#!/bin/sh\n[ \"$1\" = --acp ] && exit 1\necho 0.9.0\n"})
 	r.Setenv("GEMINI_API_KEY", "")
 	r.spec.Env = r.Env
-	wantProblem(t, r.engine().Login(stage.Context(t), r.spec), engine.LoggedOut, "not logged in")
+	hosttest.WantProblem(t, r.engine().Login(stage.Context(t), r.spec), engine.LoggedOut, "not logged in")
 	for path, kind := range map[string]engine.ProblemKind{"~/old": engine.Outdated, "~/gone": engine.Missing} {
 		r.spec.Path = r.Path(path)
 		_, err := r.engine().Start(stage.Context(t), r.spec, r.host)
-		wantProblem(t, err, kind, "Gemini CLI")
+		hosttest.WantProblem(t, err, kind, "Gemini CLI")
 	}
 }

@@ -94,17 +94,6 @@ func (r *rig) play(turn engine.Turn, steps ...rehearsal.Step) (results []string)
 	return results
 }
 
-func (r *rig) wantAsked(want ...string) {
-	r.t.Helper()
-	got := r.host.Asked()
-	for i := range got {
-		got[i] = strings.ReplaceAll(got[i], r.Vault, "VAULT")
-	}
-	if !slices.EqualFunc(got, want, strings.HasPrefix) {
-		r.t.Errorf("the host was asked\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
-	}
-}
-
 func wantResults(t *testing.T, got []string, want ...string) {
 	t.Helper()
 	if !slices.EqualFunc(got, want, strings.Contains) {
@@ -211,7 +200,7 @@ func TestAPlanIsPutToTheHost(t *testing.T) {
 	question := rehearsal.Input{"id": "q", "header": "Side", "question": "Which?", "options": []object{{"label": "Left", "description": "l"}}}
 	results := r.play(turn, rehearsal.Use("request_user_input", rehearsal.Input{"questions": []any{question}}), rehearsal.Say("<proposed_plan>\nfirst\n</proposed_plan>"))
 	wantResults(t, results, `["Left"]`)
-	r.wantAsked(`AskUserQuestion {"questions":[{"id":"q","header":"Side","question":"Which?"`, `ExitPlanMode {"plan":"first`, `ExitPlanMode {"plan":"second`, "Bash")
+	r.host.WantAsked(t, r.Vault, `AskUserQuestion {"questions":[{"id":"q","header":"Side","question":"Which?"`, `ExitPlanMode {"plan":"first`, `ExitPlanMode {"plan":"second`, "Bash")
 	if !r.Exists("done") {
 		t.Error("the approved plan was not carried out")
 	}
@@ -286,7 +275,7 @@ func TestAPrivateVaultGivesNoContextAndWrapsCommands(t *testing.T) {
 	r.spec.Private, r.spec.Trusted, r.spec.ShellWrapper = true, true, r.Path("~/wrap it")
 	r.start()
 	wantResults(t, r.play(prompt(permissions.ReadOnly, "[a] $one"), run(`echo "it's" $((1+1))`)), "wrapped\nit's 2")
-	r.wantAsked(`Bash {"command":"echo \"it's\" $((1+1))"}`)
+	r.host.WantAsked(t, r.Vault, `Bash {"command":"echo \"it's\" $((1+1))"}`)
 	if r.Model.Saw("MARK") {
 		t.Error("Codex gathered context by itself")
 	}
@@ -313,13 +302,6 @@ func TestAnUntrustedVaultsSettingsDoNotLoad(t *testing.T) {
 	}
 }
 
-func wantProblem(t *testing.T, err error, kind engine.ProblemKind, text string) {
-	t.Helper()
-	if problem, ok := errors.AsType[*engine.Problem](err); !ok || problem.Kind != kind || !strings.Contains(problem.Text, text) {
-		t.Errorf("error %#v, want a problem of the kind %q that says %q", err, kind, text)
-	}
-}
-
 func TestProblemsSayWhatToDo(t *testing.T) {
 	r := newRig(t, map[string]string{"~/old": "#!/bin/sh\necho codex-cli 0.99.0\n"})
 	r.start()
@@ -327,8 +309,8 @@ func TestProblemsSayWhatToDo(t *testing.T) {
 		r.Model.On(marker, rehearsal.Step{Status: status})
 		return r.agent.Turn(stage.Context(t), prompt(permissions.Standard, marker))
 	}
-	wantProblem(t, fail("[401]", 401), engine.LoggedOut, "codex login")
-	wantProblem(t, fail("[429]", 429), engine.RateLimited, "Wait")
+	hosttest.WantProblem(t, fail("[401]", 401), engine.LoggedOut, "codex login")
+	hosttest.WantProblem(t, fail("[429]", 429), engine.RateLimited, "Wait")
 	r.play(prompt(permissions.Standard, "[500]"), rehearsal.Step{Status: 500, Times: 1, Text: "back"})
 	if notices := hosttest.Events[engine.Notice](r.host); len(notices) == 0 || notices[len(notices)-1].Kind != engine.Retrying {
 		t.Errorf("notices %+v", notices)
@@ -340,14 +322,14 @@ func TestProblemsSayWhatToDo(t *testing.T) {
 			_ = syscall.Kill(r.agent.server.process.PID(), syscall.SIGKILL)
 		}
 	}()
-	wantProblem(t, r.agent.Turn(stage.Context(t), prompt(permissions.Standard, "[crash]")), engine.Crashed, "again")
+	hosttest.WantProblem(t, r.agent.Turn(stage.Context(t), prompt(permissions.Standard, "[crash]")), engine.Crashed, "again")
 	<-r.agent.Done()
 
 	for path, kind := range map[string]engine.ProblemKind{"~/old": engine.Outdated, "~/gone": engine.Missing} {
 		codex, spec := r.engine(), r.spec
 		spec.Path = r.Path(path)
 		_, err := codex.Start(stage.Context(t), spec, r.host)
-		wantProblem(t, err, kind, "Codex")
+		hosttest.WantProblem(t, err, kind, "Codex")
 	}
 }
 
@@ -356,7 +338,7 @@ func TestChatOnlySharesTheLogin(t *testing.T) {
 	r.Write(map[string]string{rehearsal.CodexConfigFile: strings.Replace(r.Read(rehearsal.CodexConfigFile), `env_key = "OPENAI_API_KEY"`, "requires_openai_auth = true", 1)})
 	r.Setenv("OPENAI_API_KEY", "")
 	codex := r.engine()
-	wantProblem(t, codex.Login(stage.Context(t), r.spec), engine.LoggedOut, "codex login")
+	hosttest.WantProblem(t, codex.Login(stage.Context(t), r.spec), engine.LoggedOut, "codex login")
 
 	r.Write(map[string]string{"~/.codex/auth.json": `{"auth_mode": "apikey", "OPENAI_API_KEY": "saved-key"}`})
 	if err := codex.Login(stage.Context(t), r.spec); err != nil {

@@ -51,7 +51,7 @@ func TestEachCallIsAskedAboutOnceAndThenWorks(t *testing.T) {
 		run("apply_patch <<'E'\n*** Begin Patch\n*** Delete File: e.md\n*** End Patch\nE"),
 		rehearsal.Use("view_image", rehearsal.Input{"path": "none.png"}),
 	)
-	r.wantAsked(
+	r.host.WantAsked(t, r.Vault,
 		`Bash {"command":"sleep 0.3;`,
 		`Bash {"command":"cat c.md"}`,
 		`Patch {"changes":[{"path":"VAULT/a.md","kind":"update","moveTo":"VAULT/~/d.md"},{"path":"VAULT/b.md","kind":"delete"}]`,
@@ -96,7 +96,7 @@ func TestASubagentIsGatedAndAwaited(t *testing.T) {
 	r.start()
 	r.Model.On("[sub]", run("touch no"), run("touch yes"), rehearsal.Say("of the subagent"))
 	r.play(prompt(permissions.Full, "[main]"), rehearsal.Use("collaboration.spawn_agent", rehearsal.Input{"task_name": "t", "message": "[sub]", "fork_turns": "none"}))
-	r.wantAsked(`Agent {"description":"t","prompt":"[sub]"}`, "Bash", "Bash")
+	r.host.WantAsked(t, r.Vault, `Agent {"description":"t","prompt":"[sub]"}`, "Bash", "Bash")
 	if calls := r.host.Calls(); calls[0].Subagent != "" || calls[1].Subagent == "" || r.Exists("no") || !r.Exists("yes") || r.host.Text() != "Done." {
 		t.Errorf("calls %+v, reply %q", calls, r.host.Text())
 	}
@@ -122,7 +122,7 @@ func TestEverySearchReachesTheHost(t *testing.T) {
 		rehearsal.Use("web.run", rehearsal.Input{"search_query": []object{{"q": "cats"}}, "open": []object{{"ref_id": "https://a.example/"}}}),
 		rehearsal.Use("web.run", rehearsal.Input{"open": []object{{"ref_id": "turn0search0"}}}))
 	wantResults(t, results, "the host says no", "full URL")
-	r.wantAsked(`WebSearch {"query":"cats"}`, `WebFetch {"url":"https://a.example/"}`)
+	r.host.WantAsked(t, r.Vault, `WebSearch {"query":"cats"}`, `WebFetch {"url":"https://a.example/"}`)
 	if hosted() {
 		t.Error("the model was offered a search that no hook sees")
 	}
@@ -158,7 +158,7 @@ func TestAHookThatLetsAllThroughStopsTheAgent(t *testing.T) {
 	r.self = r.Path("~/lax")
 	r.start()
 	err := r.agent.Turn(stage.Context(t), prompt(permissions.Full, r.Model.On("[a]", run("touch x"))))
-	wantProblem(t, err, "", "had not checked")
+	hosttest.WantProblem(t, err, "", "had not checked")
 	<-r.agent.Done()
 	if r.Exists("x") {
 		t.Error("the unchecked call ran")
@@ -172,7 +172,7 @@ func TestAnUntrustedHookGetsNoPrompt(t *testing.T) {
 	r.spec.Path = r.Path("~/codex")
 	codex := r.engine()
 	_, err := codex.Start(stage.Context(t), r.spec, r.host)
-	wantProblem(t, err, "", "will not run Chaperone's hook")
+	hosttest.WantProblem(t, err, "", "will not run Chaperone's hook")
 	if left := r.Processes(); len(left) > 0 {
 		t.Errorf("still running: %q", left)
 	}
@@ -201,7 +201,7 @@ func TestOnlyCodexsOwnHookIsHeard(t *testing.T) {
 	heard = append(heard, ask("between turns"))
 	r.play(prompt(permissions.Full, "[a]"), run("touch real"))
 	wantResults(t, heard, `"deny"`, `"deny"`, `"deny"`)
-	r.wantAsked(`Bash {"command":"touch real"}`)
+	r.host.WantAsked(t, r.Vault, `Bash {"command":"touch real"}`)
 	if r.Exists("real") {
 		t.Error("a call ran although its hook was claimed twice")
 	}

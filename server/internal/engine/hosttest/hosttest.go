@@ -3,10 +3,12 @@ package hosttest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
+	"testing"
 
 	"chaperone/server/internal/engine"
 )
@@ -60,13 +62,24 @@ func (h *Host) Calls() []engine.Call {
 	return slices.Clone(h.calls)
 }
 
-// Asked returns a line for each of Calls: its tool and its input.
-func (h *Host) Asked() []string {
-	var lines []string
+// WantAsked checks that each of Calls, written as its tool and its input with VAULT for the vault, starts as wanted.
+func (h *Host) WantAsked(t testing.TB, vault string, want ...string) {
+	t.Helper()
+	var got []string
 	for _, call := range h.Calls() {
-		lines = append(lines, call.Tool+" "+string(call.Input))
+		got = append(got, call.Tool+" "+strings.ReplaceAll(string(call.Input), vault, "VAULT"))
 	}
-	return lines
+	if !slices.EqualFunc(got, want, strings.HasPrefix) {
+		t.Errorf("the host was asked\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+// WantProblem checks that err is a problem of the given kind that says text.
+func WantProblem(t testing.TB, err error, kind engine.ProblemKind, text string) {
+	t.Helper()
+	if problem, ok := errors.AsType[*engine.Problem](err); !ok || problem.Kind != kind || !strings.Contains(problem.Text, text) {
+		t.Errorf("error %#v, want a problem of the kind %q that says %q", err, kind, text)
+	}
 }
 
 // Unfinished returns the ids of the calls that reached Authorize and do not have exactly one result.
