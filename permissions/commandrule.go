@@ -13,6 +13,8 @@ const (
 	separator = "\x00"
 	// wildcard stands for a rule's "*", so that "\*" can be a plain star.
 	wildcard = "\x01"
+	// noBreakSpace comes with rules pasted from web pages, and counts as a space.
+	noBreakSpace = "\u00a0"
 )
 
 // A commandPattern is the specifier of a Bash or PowerShell rule.
@@ -72,7 +74,10 @@ func splitRule(spec string, powerShell bool) (words []string, spans bool) {
 			word.WriteByte(c)
 		case (c == '"' || c == '\'') && strings.IndexByte(spec[i+1:], c) >= 0:
 			quote = c
-		case c == ' ' || c == '\t' || c == '\n':
+		case c == ' ' || c == '\t' || c == '\n' || strings.HasPrefix(spec[i:], noBreakSpace):
+			if c == noBreakSpace[0] {
+				i++
+			}
 			if started {
 				words, started = append(words, word.String()), false
 			}
@@ -97,7 +102,7 @@ func quoteWord(word string, powerShell bool) string {
 		escape = "`"
 	}
 	switch {
-	case word != "" && !strings.ContainsAny(word, " \t\n'\"|&;<>"+escape):
+	case word != "" && !strings.ContainsAny(word, " \t\n'\"|&;<>"+escape+noBreakSpace):
 		return strings.ReplaceAll(word, "*", escape+"*")
 	case !strings.ContainsAny(word, "'*"):
 		return "'" + word + "'"
@@ -322,6 +327,9 @@ func (p *commandPattern) restricts(s *subject) bool {
 
 // mayMatchByShape rules out most rules cheaply: the plain word after the program must be somewhere in the command.
 func (p *commandPattern) mayMatchByShape(s *subject) bool {
+	if p.program == "" && strings.Contains(p.words[0], "/") {
+		return false // Without its folder, "*.ssh/*" would be "*".
+	}
 	if p.program == "" && !strings.HasPrefix(s.Name, strings.ToLower(p.loose[0][:strings.IndexByte(p.loose[0]+" ", ' ')])) {
 		return false
 	}

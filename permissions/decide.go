@@ -87,6 +87,7 @@ type part struct {
 	refusal, instead string
 	// changes is set when the part is not provably read-only, and shell when it is a shell command.
 	changes, shell bool
+	isPath         bool
 	// exempt lifts the ceiling, for the agent's own plan file.
 	exempt bool
 	// doubt is a reason to ask in every mode, and grave one to ask every time.
@@ -113,6 +114,10 @@ type finding struct {
 func (j *judge) settle(p part) {
 	f := finding{Part: Part{Text: p.text, Start: p.start, End: p.end}, minor: p.minor}
 	name := quote(p.text) + " "
+	acts := "is not known to only read"
+	if p.isPath {
+		acts = "would be changed"
+	}
 	is := func(step int, verdict Verdict, r *rule, reason string) {
 		f.step, f.Verdict, f.Rule, f.Reason = step, verdict, r.source(), sentence(name+reason)
 	}
@@ -128,10 +133,10 @@ func (j *judge) settle(p part) {
 		is(2, Deny, nil, "is a shell command, and Read only runs none")
 		f.instead = "Use the tools that read and search, or ask the user to change the mode."
 	case j.Mode == ReadOnly && p.changes && !p.exempt:
-		is(2, Deny, nil, "is not known to only read, and the mode is Read only")
+		is(2, Deny, nil, acts+", and Read only allows no changes")
 		f.instead = "Describe the change that you would make, or ask the user to change the mode."
 	case j.Plan && p.changes && !p.exempt:
-		is(2, Deny, nil, "is not known to only read, and the plan has not been approved")
+		is(2, Deny, nil, acts+", and Plan allows no changes until the plan is approved")
 		f.instead = "Put this step in your plan, and present the plan for approval."
 	case p.ask != nil:
 		is(3, Ask, p.ask, "needs approval because of "+p.ask.String())

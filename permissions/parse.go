@@ -24,8 +24,15 @@ type rule struct {
 	malformed bool
 }
 
-// builtinTools are the names that get a hint when they are written in the wrong case.
-const builtinTools = "Bash PowerShell Monitor Read Edit Write NotebookEdit Grep Glob WebFetch WebSearch Agent Skill"
+// builtinSpelling returns the built-in tool whose name differs from name at most in case, or else name.
+func builtinSpelling(name string) string {
+	for _, tool := range [...]string{"Bash", "Read", "Edit", "Write", "PowerShell", "Monitor", "NotebookEdit", "Grep", "Glob", "WebFetch", "WebSearch", "Agent", "Skill"} {
+		if strings.EqualFold(tool, name) {
+			return tool
+		}
+	}
+	return name
+}
 
 func parseRule(source Rule) *rule {
 	r := &rule{Rule: source}
@@ -61,7 +68,7 @@ func (r *rule) split() string {
 		return "it is empty"
 	case strings.ContainsAny(text, separator+wildcard):
 		return "it holds a control character"
-	case !isName(tool, "_-.*"):
+	case !isName(tool, "_-.*") || strings.Contains(tool, ".") && !strings.HasPrefix(tool, "mcp__"):
 		return `it must start with a tool's name, as in "Bash(git push *)" or "Read(notes/**)"`
 	case hasSpec && !closed:
 		return `it must end with ")"`
@@ -73,6 +80,8 @@ func (r *rule) split() string {
 	}
 	if tool == "Task" {
 		tool = "Agent"
+	} else if r.Verdict != Allow {
+		tool = builtinSpelling(tool) // A rule that restricts is taken as it was meant.
 	}
 	if server, ok := strings.CutPrefix(tool, "mcp__"); ok {
 		if tool = strings.ReplaceAll(tool, ".", "_"); !strings.Contains(server, "__") && !strings.Contains(server, "*") {
@@ -85,12 +94,8 @@ func (r *rule) split() string {
 
 // interpret reads the specifier, and returns why the rule can never match.
 func (r *rule) interpret() string {
-	if !strings.Contains(builtinTools, r.tool) && !strings.HasPrefix(r.tool, "mcp__") {
-		for tool := range strings.FieldsSeq(builtinTools) {
-			if strings.EqualFold(tool, r.tool) {
-				return fmt.Sprintf("tool names keep their capitals: write %q", tool)
-			}
-		}
+	if tool := builtinSpelling(r.tool); tool != r.tool {
+		return fmt.Sprintf("tool names keep their capitals: write %q", tool)
 	}
 	if r.Verdict == Allow && !r.tools.Exact() && (!strings.HasPrefix(r.tools[0], "mcp__") || strings.Count(r.tools[0], "__") < 2) {
 		return `an allow rule must name its tool, or its MCP server, as in "mcp__wiki__*"`

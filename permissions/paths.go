@@ -94,7 +94,7 @@ func uses(op shell.Op) (deny, ask use) {
 
 // path judges one path that a call touches.
 func (j *judge) path(access shell.Access, from origin) {
-	p := part{text: access.Shown, changes: access.Op.Changes()}
+	p := part{text: access.Shown, isPath: true, changes: access.Op.Changes()}
 	if c := from.command; c != nil {
 		p.start, p.end = c.Start, c.End
 		p.minor = !p.changes && (access.Op != shell.Read || access.Maybe)
@@ -113,6 +113,11 @@ func (j *judge) path(access shell.Access, from origin) {
 	t.key, t.givenKey = j.Key(t.file.Path), j.Key(t.given)
 	if t.Op == shell.Enter {
 		p.text = j.Native(t.given)
+	}
+	if t.Op == shell.Enter || from.command == nil {
+		if rel, ok := paths.Rel(j.vault, t.given); ok {
+			p.text = or(j.Native(rel), ".")
+		}
 	}
 	if t.Op == shell.Mention && !t.file.Exists && !strings.ContainsAny(t.Shown, "./") {
 		return // It is only a word.

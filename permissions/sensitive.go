@@ -23,7 +23,8 @@ func (l *layout) isOwn(key string) bool {
 
 // runsLater reports whether some program takes code or settings from the path without being asked to.
 func (l *layout) runsLater(key string) bool {
-	own, parent := l.ownPart(key), ""
+	// A subagent's worktree is an ordinary copy of the repository.
+	own, parent := strings.Replace(l.ownPart(key), ".claude/worktrees/", "", 1), ""
 	for name := range strings.SplitSeq(own, "/") {
 		switch name {
 		case ".git", ".obsidian", ".vscode", ".idea", ".husky", ".cargo", ".devcontainer", ".yarn", ".mvn", ".claude", ".codex", ".cursor", ".gemini", "launchagents":

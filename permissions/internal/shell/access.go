@@ -154,6 +154,9 @@ func (c *call) mention(w Word) {
 		slices.ContainsFunc(strings.Split(w.Text, "/"), func(name string) bool { return len(name) > 255 }) {
 		return
 	}
+	if c.entry != nil && !strings.ContainsAny(w.Text, "./") && slices.ContainsFunc(c.Words[:min(max(c.Grant, 0), len(c.Words))], func(v Word) bool { return v.Text == w.Text }) {
+		return // The "build" of "npm run build" is not the folder of that name.
+	}
 	if rest, ok := strings.CutPrefix(w.Text, "~/"); ok {
 		w.Text = paths.Join(c.a.Home, rest)
 	}

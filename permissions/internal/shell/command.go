@@ -108,7 +108,7 @@ func (a *analysis) run(words []Word, env []string, s state, sc scope) outcome {
 // unlisted is for a program or subcommand that the table does not have. Its leading plain words are taken
 // to say what it does, as in "az group list".
 func (c *call) unlisted() {
-	c.mentions(c.Words[1:])
+	defer c.mentions(c.Words[1:])
 	args := c.args()
 	for i, arg := range args {
 		isName := !arg.Unknown && arg.Glob == "" && !strings.ContainsAny(arg.Text, "./= ") && strings.Trim(arg.Text, "0123456789") != ""

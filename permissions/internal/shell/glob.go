@@ -58,7 +58,11 @@ func (a *analysis) glob(cwd, pattern string) []string {
 				next = append(append(next, prefix), a.folders(cwd, prefix)...)
 				continue
 			}
-			for _, name := range a.names(cwd, prefix) {
+			names := a.names(cwd, prefix)
+			if !last {
+				names = append(names, "..") // Before Bash 5.2, ".*" matches it.
+			}
+			for _, name := range names {
 				if (name[0] != '.' || strings.HasPrefix(strings.TrimPrefix(segment, `\`), ".")) && a.globMatches(segment, name) {
 					next = append(next, prefix+name+separator)
 				}

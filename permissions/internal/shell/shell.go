@@ -150,7 +150,15 @@ func (w Word) with(text string) Word {
 }
 
 // Text is the command as a user would recognise it. It holds no name that a glob found.
-func (c *Command) Text() string { return strings.Join(Written(c.Words), " ") }
+func (c *Command) Text() string {
+	texts := Written(c.Words)
+	for i, text := range texts {
+		if text == "" || strings.ContainsAny(text, " \t\n") && !strings.HasPrefix(text, "$(") {
+			texts[i] = `"` + strings.ReplaceAll(text, `"`, `\"`) + `"`
+		}
+	}
+	return strings.Join(texts, " ")
+}
 
 // An Op is what is done to a path.
 type Op int

@@ -56,8 +56,10 @@ func (c *call) cloud() {
 
 // targets is for build tools. Of their targets, only Maven's and Gradle's have fixed meanings.
 func (c *call) targets() {
-	c.mentions(wordsOf(c.args()))
 	for i, arg := range c.args() {
+		if strings.ContainsAny(arg.Text, "./") {
+			c.mentions([]Word{arg.Word})
+		}
 		if wild.Match("mvn* gradle*", c.Name) && wild.Match("deploy release:* publish", arg.Text) {
 			c.outwardThrough(i)
 		}
