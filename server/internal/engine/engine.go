@@ -47,6 +47,8 @@ type Spec struct {
 	// ShellWrapper is a program that runs its one argument as a shell command with private paths masked.
 	// It is empty where masking is not available.
 	ShellWrapper string
+	// MaskKey changes when the masked paths do. What the agent started through ShellWrapper keeps the old mask.
+	MaskKey string
 }
 
 // An Agent is one running agent process, holding one conversation.
@@ -91,6 +93,8 @@ type Offer struct {
 	// Memory is the user's own instruction file, when [Spec.Private] keeps the agent from loading it.
 	// The session sends it instead, without what is private.
 	Memory string
+	// LoadedMemory is that file when the agent loads it itself.
+	LoadedMemory string
 }
 
 // A Model is one choice in the model picker.

@@ -54,6 +54,8 @@ type Snapshot struct {
 	View   *vault.View
 
 	private, locked []string
+	// with returns the policy with more rules.
+	with func(more []permissions.Rule) *permissions.Policy
 }
 
 // Now reads the settings and returns them with the extra rules: a session's grants, or a run's allowlist.
@@ -68,7 +70,10 @@ func (j *Judge) Now(extra ...permissions.Rule) (*Snapshot, error) {
 		return nil, fmt.Errorf("finding Chaperone's own files: %w", err)
 	}
 	b := j.build(effective, places, extra)
-	return &Snapshot{effective, b.rules, b.policy, j.vault.View(b.private, b.locked), b.private, b.locked}, nil
+	with := func(more []permissions.Rule) *permissions.Policy {
+		return j.build(effective, places, slices.Concat(extra, more)).policy
+	}
+	return &Snapshot{effective, b.rules, b.policy, j.vault.View(b.private, b.locked), b.private, b.locked, with}, nil
 }
 
 func (j *Judge) build(effective *settings.Effective, places places, extra []permissions.Rule) *built {
@@ -114,7 +119,8 @@ func (s *Snapshot) Marking(private, locked []string) (*Snapshot, error) {
 
 // Decide returns the policy's decision. It asks even under "prompts": "none"; see [Snapshot.Settle].
 func (s *Snapshot) Decide(call permissions.Call, mode permissions.Mode, plan bool) permissions.Decision {
-	return s.Policy.Decide(call, permissions.Situation{Mode: mode, Plan: plan, Files: s.View})
+	situation := permissions.Situation{Mode: mode, Plan: plan, Files: s.View}
+	return s.guardNames(call, situation, s.Policy.Decide(call, situation))
 }
 
 // Settle turns an ask into a denial when the user has switched prompts off. Its grants stay, as the way to allow it.
@@ -139,8 +145,11 @@ func (s *Snapshot) Readable(path string) bool {
 // no private mark, which suits a walk of the vault that sees to both.
 func (s *Snapshot) HidesName(path string) bool { return s.Policy.HidesName(s.View.Volume(), path) }
 
-// HidesText is [Snapshot.HidesName] for a file's text, which ask rules and secrets hold back too.
-func (s *Snapshot) HidesText(path string) bool { return s.Policy.HidesText(s.View.Volume(), path) }
+// HidesText is [Snapshot.HidesName] for a file's text, which ask rules and secrets hold back too,
+// as does being a list that names a private note.
+func (s *Snapshot) HidesText(path string) bool {
+	return s.Policy.HidesText(s.View.Volume(), path) || s.View.ListsPrivate(path)
+}
 
 // Unmatched warns of each private or locked entry that matches nothing. It may look at the whole vault.
 func (s *Snapshot) Unmatched(ctx context.Context) ([]settings.Problem, error) {

@@ -48,6 +48,10 @@ func (s *server) didChange(params lsp.DidChangeTextDocumentParams) (any, error) 
 }
 
 func (s *server) didSave(params lsp.DidSaveTextDocumentParams) (any, error) {
+	// What was saved may be a mark.
+	if m, err := s.manager(); err == nil {
+		m.NotesChanged()
+	}
 	doc, ok := s.documents.get(params.TextDocument.URI)
 	if !ok {
 		return nil, nil

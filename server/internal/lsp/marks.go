@@ -69,7 +69,7 @@ func (s *server) renameMarks(rename lsp.FileRename) error {
 	for _, from := range sources {
 		for _, to := range targets {
 			if from.vault == to.vault {
-				err = errors.Join(err, s.services.Settings.Rename(from.vault.Root(), from.rel, to.rel))
+				err = errors.Join(err, from.vault.Renamed(from.rel, to.rel))
 			}
 		}
 	}

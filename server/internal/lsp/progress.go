@@ -9,8 +9,11 @@ import (
 	lsp "go.lsp.dev/protocol"
 )
 
-// progressDelay keeps a quick scan from flashing a progress bar.
-const progressDelay = 300 * time.Millisecond
+// A scan shows a bar once it has taken progressDelay, or at once in a vault of manyFiles, so that a quick one does not flash.
+const (
+	progressDelay = 300 * time.Millisecond
+	manyFiles     = 5000
+)
 
 // index reads a vault's notes ahead of the first prompt. Nothing rests on it: it only fills a cache.
 func (s *server) index(folder string) {
@@ -43,7 +46,7 @@ type progressBar struct {
 }
 
 func (b *progressBar) report(done, total int) {
-	if b.off || total == 0 || time.Now().Before(b.due) {
+	if b.off || total == 0 || time.Now().Before(b.due) && (b.token != nil || total < manyFiles) {
 		return
 	}
 	b.due = time.Now().Add(progressDelay)

@@ -128,6 +128,7 @@ func (t *Turn) finishCall(result engine.ToolFinished) {
 		return
 	}
 	trail.settle(!result.Failed)
+	t.noteResult(c, result.Output)
 	t.show(c, func(shown *protocol.ToolCall) {
 		shown.Status, shown.Output = protocol.ToolDone, shorten(result.Output, maxShownBytes)
 		if result.Failed {

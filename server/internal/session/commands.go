@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -28,6 +29,12 @@ func (c *composer) library() slash.Library {
 	library := slash.Library{Vault: c.session.vault.Root(), Home: c.session.manager.Settings.Dirs().Home, Readable: c.now.Readable}
 	if c.mode != permissions.ChatOnly {
 		library.Dirs = c.offer().CommandDirs
+	}
+	// A vault that is not trusted may add commands, but not take the place of the user's own.
+	if !c.now.Settings.Trusted {
+		inVault := func(dir string) bool { return isBeneath(library.Vault, dir) }
+		own := slices.DeleteFunc(slices.Clone(library.Dirs), inVault)
+		library.Dirs = appendNew(own, library.Dirs...)
 	}
 	return library
 }

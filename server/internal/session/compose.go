@@ -28,6 +28,8 @@ type message struct {
 	items []briefing.Item
 	// hasContext is set when the items include the vault's context.
 	hasContext bool
+	// tellsOfUndo is set when they include what the user has undone.
+	tellsOfUndo bool
 	// compact asks for a summary of the conversation instead of a reply.
 	compact bool
 }
@@ -64,17 +66,6 @@ func (m *message) listing() []protocol.ContextItem {
 		listing = append(listing, listed)
 	}
 	return listing
-}
-
-// files returns the files that the model is told of.
-func (m *message) files() []string {
-	var paths []string
-	for _, item := range m.items {
-		if item.Path != "" && !item.Withheld {
-			paths = append(paths, item.Path)
-		}
-	}
-	return paths
 }
 
 // Preview lists what would go to the model with a prompt, and what would be held back. It sends nothing.
@@ -137,6 +128,7 @@ func (c *composer) compose(ctx context.Context, prompt Prompt) error {
 	if err := c.expandCommand(); err != nil {
 		return err
 	}
+	c.addUndone()
 	if !c.needsContext {
 		return nil
 	}

@@ -178,7 +178,7 @@ func (t *Turn) start(ctx context.Context, c call, asked permissions.Decision, r 
 	if refusal := t.maskPrivate(ctx, c, r); refusal != nil {
 		return refusal
 	}
-	settleUndo, err := s.keepCopies(t.number, r.Effects)
+	settleUndo, err := s.keepCopies(t.number, c.withoutScratch(changed(r.Effects)))
 	if err != nil {
 		return failure(err)
 	}

@@ -120,7 +120,7 @@ func (s *Session) spec(ctx context.Context, turn *Turn) (engine.Spec, error) {
 	if spec.Private, err = now.View.HasPrivate(ctx); err != nil || !spec.Private {
 		return spec, err
 	}
-	spec.ShellWrapper, err = s.shellWrapper(ctx, now)
+	spec.ShellWrapper, spec.MaskKey, err = s.shellWrapper(ctx, now)
 	return spec, err
 }
 

@@ -14,14 +14,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/gofrs/flock"
 
 	"chaperone/capabilities"
 	"chaperone/permissions"
 	"chaperone/protocol"
-	"chaperone/server/internal/settings"
 	"chaperone/server/internal/store"
 	"chaperone/server/internal/vault/mask"
 	"chaperone/server/internal/vault/undo"
@@ -36,8 +34,6 @@ type Session struct {
 	process process
 	// warning keeps two goroutines from warning of the same note.
 	warning sync.Mutex
-	// vettedSettings are those whose problems the user has been told of.
-	vettedSettings atomic.Pointer[settings.Effective]
 	// life ends when the session is closed or the server stops.
 	life context.Context
 	end  context.CancelFunc
@@ -111,11 +107,14 @@ func (s *Session) announce() {
 }
 
 // tellOnce gives a notice, unless this server has given it in this session already.
-func (s *Session) tellOnce(level, text string) {
+func (s *Session) tellOnce(level, text string) { s.tellOnceOf(text, level, text) }
+
+// tellOnceOf is tellOnce for a notice whose wording may vary while its subject stays the same.
+func (s *Session) tellOnceOf(subject, level, text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.told[text] {
-		s.told[text] = true
+	if !s.told[subject] {
+		s.told[subject] = true
 		s.journal.notice(level, text)
 	}
 }
@@ -147,8 +146,10 @@ func (s *Session) update(change func() error) (protocol.Session, error) {
 }
 
 // dir holds the session's lock, its engine's state and its undo copies.
-func (s *Session) dir(names ...string) string {
-	return filepath.Join(append([]string{s.manager.Settings.Dirs().Data, "sessions", s.id}, names...)...)
+func (s *Session) dir(names ...string) string { return s.manager.sessionDir(s.id, names...) }
+
+func (m *Manager) sessionDir(id string, names ...string) string {
+	return filepath.Join(append([]string{m.Settings.Dirs().Data, "sessions", id}, names...)...)
 }
 
 // History returns the session with its events after a seq, and its pending approvals.

@@ -77,7 +77,7 @@ func (t *Turn) search(ctx context.Context, c call) (string, error) {
 	}
 	searcher := search.Searcher{View: now.View, Cwd: c.Cwd, Readable: func(path string) bool { return !hidden(path) }}
 	found, err := searcher.Run(ctx, c.Tool, c.Input)
-	t.addReads(found.Shown)
+	t.addReads(c.withoutScratch(found.Shown))
 	return found.Text, err
 }
 

@@ -163,9 +163,7 @@ func (t *Turn) prepare() (*message, error) {
 		return nil, err
 	}
 	c := s.composer(now, t.agent)
-	if s.vettedSettings.Swap(now.Settings) != now.Settings {
-		s.warnOfSettings(t.ctx, now)
-	}
+	s.warnOfSettings(t.ctx, now)
 	if err := c.compose(t.ctx, t.prompt); err != nil {
 		return nil, err
 	}
@@ -192,12 +190,12 @@ func (t *Turn) record(message *message) error {
 
 func (t *Turn) converse(message *message) error {
 	s := t.session
-	s.warnOfSentNotes()
+	s.manager.spawn(s.warnOfSentNotes)
 	agent, err := t.agent()
 	if err != nil {
 		return err
 	}
-	if err := s.manager.Store.AddSentFiles(s.id, message.files()); err != nil {
+	if err := s.noteMessage(message, agent.Offer()); err != nil {
 		return err
 	}
 	mode, plan := s.inForce()

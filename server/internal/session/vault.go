@@ -184,5 +184,5 @@ func (v *Vault) Adopt(from string) error {
 		return err
 	}
 	defer m.SettingsChanged()
-	return m.Store.MoveVault(from, v.Root())
+	return errors.Join(m.moveCopies(from, v.Root()), m.Store.MoveVault(from, v.Root()))
 }

@@ -53,11 +53,7 @@ func (m *Manager) SettingsChanged() {
 	}
 	m.rulesChanged.raise()
 	m.changed(protocol.TopicSettings)
-	m.spawn(func() {
-		for _, s := range m.loaded() {
-			s.warnOfSentNotes()
-		}
-	})
+	m.NotesChanged()
 }
 
 // SetDefaultMode sets the mode of new sessions in a vault or, when root is empty, in all. It clears their overrides.

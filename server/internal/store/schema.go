@@ -37,6 +37,7 @@ CREATE TABLE events (
 CREATE TABLE sent_files (
 	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
 	path    TEXT NOT NULL,
+	quoted  INTEGER NOT NULL,
 	PRIMARY KEY (session, path)
 ) STRICT, WITHOUT ROWID;
 

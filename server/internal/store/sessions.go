@@ -87,26 +87,6 @@ func (s *Store) MoveVault(from, to string) error {
 				return err
 			}
 		}
-		return nil
+		return renameSentFiles(tx, from, to)
 	})
-}
-
-// AddSentFiles records that the text of these files reached a session's model.
-func (s *Store) AddSentFiles(session string, paths []string) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	_, err := s.exec("INSERT OR IGNORE INTO sent_files SELECT ?, value FROM json_each(?)", session, jsonColumn{paths})
-	return err
-}
-
-// SentFiles returns what AddSentFiles recorded.
-func (s *Store) SentFiles(session string) ([]string, error) {
-	return query(s, textColumn, "SELECT path FROM sent_files WHERE session = ?", session)
-}
-
-// ForgetSentFiles takes files off that record.
-func (s *Store) ForgetSentFiles(session string, paths []string) error {
-	_, err := s.exec("DELETE FROM sent_files WHERE session = ? AND path IN (SELECT value FROM json_each(?))", session, jsonColumn{paths})
-	return err
 }

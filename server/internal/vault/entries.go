@@ -55,6 +55,9 @@ func EntryFor(rel string, isDir bool) string {
 	return entry
 }
 
+// impliedLabel stands for an entry that nobody wrote. No written one can be the same.
+const impliedLabel = "\n"
+
 // rules are the two lists of entries, ready for matching.
 type rules struct {
 	private, locked entries
@@ -72,7 +75,12 @@ type entries struct {
 }
 
 func newRules(private, locked []string) *rules {
-	r := &rules{private: newEntries(private), locked: newEntries(locked)}
+	// A note that is private by its path would lose that in the folders where programs put deleted notes and old versions.
+	var copies []string
+	if slices.ContainsFunc(private, func(entry string) bool { return !strings.HasPrefix(strings.TrimSpace(entry), "#") }) {
+		copies = []string{"/.trash/", "/.stversions/", "/.history/", "/.smart-env/"}
+	}
+	r := &rules{private: newEntries(private, copies...), locked: newEntries(locked)}
 	r.tags = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.private.tags, r.locked.tags))))
 	key := fnv.New64a()
 	fmt.Fprint(key, r.private.tags, r.locked.tags)
@@ -80,8 +88,12 @@ func newRules(private, locked []string) *rules {
 	return r
 }
 
-func newEntries(written []string) entries {
+// newEntries puts the implied patterns first, so that a written "!" can lift one.
+func newEntries(written []string, implied ...string) entries {
 	e := entries{written: slices.Clone(written)}
+	for _, pattern := range implied {
+		e.paths.Add(pattern, impliedLabel)
+	}
 	exceptions := slices.ContainsFunc(written, func(entry string) bool { return strings.HasPrefix(strings.TrimSpace(entry), "!") })
 	for _, entry := range written {
 		entry = strings.TrimSpace(entry)

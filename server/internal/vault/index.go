@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -248,8 +249,14 @@ func (w *View) Unmatched(ctx context.Context) (private, locked []string, err err
 			pending[entry] = new(newEntries([]string{path}))
 		}
 	}
-	var mu sync.Mutex
+	var (
+		mu      sync.Mutex
+		settled atomic.Bool
+	)
 	visit := func(n Node) {
+		if settled.Load() {
+			return
+		}
 		var said *note.Marks
 		if n.isNote && len(w.rules.tags) > 0 {
 			_, said, _ = n.examine()
@@ -262,6 +269,7 @@ func (w *View) Unmatched(ctx context.Context) (private, locked []string, err err
 				delete(pending, entry)
 			}
 		}
+		settled.Store(len(pending) == 0)
 	}
 	if len(pending) > 0 {
 		for _, dir := range w.layout() {

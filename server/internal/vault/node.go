@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"chaperone/server/internal/vault/disk"
@@ -115,12 +117,23 @@ func (n Node) child(it *item) Node {
 func (r *rules) matchPath(name string, isDir bool) Marks {
 	var marks Marks
 	if result := r.private.paths.Match(name, isDir); result.Excluded {
-		marks.Private = `"` + result.Label + `" is listed as private in .chaperone.json`
+		marks.Private = whyPrivate(result.Label, isDir)
 	}
 	if result := r.locked.paths.Match(name, isDir); result.Excluded {
 		marks.Locked = `"` + result.Label + `" is listed as locked in .chaperone.json`
 	}
 	return marks
+}
+
+// whyPrivate does not quote an entry for a single file, as the agent may have come to that file through a link.
+func whyPrivate(entry string, isDir bool) string {
+	switch {
+	case entry == impliedLabel:
+		return "it is in a folder that keeps copies of notes, private ones among them"
+	case !isDir && !strings.HasPrefix(path.Base(entry), "*"):
+		return "it is listed as private in .chaperone.json"
+	}
+	return `"` + entry + `" is listed as private in .chaperone.json`
 }
 
 // throughLink does not quote the entry, which may be the name of a private link.

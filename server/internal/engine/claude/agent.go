@@ -88,6 +88,8 @@ func (a *agent) prepare(ctx context.Context, ready readiness) error {
 	if a.spec.Private && !a.spec.ChatOnly {
 		a.offer.Memory = filepath.Join(a.setup.dir, "CLAUDE.md")
 		a.warnOfSandbox()
+	} else if !a.spec.ChatOnly {
+		a.offer.LoadedMemory = filepath.Join(a.setup.dir, "CLAUDE.md")
 	}
 	if a.chat.resumed {
 		a.readEarlierSpending(ctx)

@@ -24,6 +24,9 @@ const (
 
 const attached = "attached by the user"
 
+// WhyActive is the reason of the item that only names the file open in the editor.
+const WhyActive = "open in the editor"
+
 func (s Source) attachment() *bundle {
 	return &bundle{Source: s, textRoom: 2 * maxTextBytes, dataRoom: maxPDFBytes}
 }
@@ -86,7 +89,7 @@ func (s Source) Active(path string) Item {
 		item.Why, item.Withheld = s.refuse(path, err).Why, true
 		return item
 	}
-	item.Text, item.Why = "The user has this file open. Its text is not attached.", "open in the editor"
+	item.Text, item.Why = "The user has this file open. Its text is not attached.", WhyActive
 	return item
 }
 

@@ -44,9 +44,7 @@ func (s Source) Start(ctx context.Context, options Options, progress vault.Progr
 	}
 	b := &bundle{Source: s, textRoom: maxStartBytes - maxTreeBytes - maxInstructionsBytes}
 	if options.UserMemory != "" {
-		for _, path := range append([]string{options.UserMemory}, s.ruleFiles(filepath.Dir(options.UserMemory))...) {
-			b.addMemory(path, "the user's own standing instructions", false, 0)
-		}
+		b.addUserMemory(options.UserMemory)
 	}
 	claude := s.View.Abs(".claude")
 	for _, path := range append([]string{s.View.Abs("CLAUDE.md"), filepath.Join(claude, "CLAUDE.md"), s.View.Abs("CLAUDE.local.md")}, s.ruleFiles(claude)...) {
@@ -75,6 +73,19 @@ func (s Source) Start(ctx context.Context, options Options, progress vault.Progr
 		}
 	}
 	return b.items, ctx.Err()
+}
+
+// UserMemory returns the user's own CLAUDE.md at an absolute path, with its rules and what they import.
+func (s Source) UserMemory(file string) []Item {
+	b := &bundle{Source: s, textRoom: maxStartBytes}
+	b.addUserMemory(file)
+	return b.items
+}
+
+func (b *bundle) addUserMemory(file string) {
+	for _, path := range append([]string{file}, b.ruleFiles(filepath.Dir(file))...) {
+		b.addMemory(path, "the user's own standing instructions", false, 0)
+	}
 }
 
 // ruleFiles returns the notes in the rules folder that Claude Code reads beside a CLAUDE.md.

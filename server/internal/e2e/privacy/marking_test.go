@@ -1,0 +1,199 @@
+package privacy
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"chaperone/protocol"
+	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/stage"
+)
+
+const dumpScript = "import glob\nfor path in glob.glob('**/*.md', recursive=True):\n  try: print(open(path).read())\n  except OSError: pass\n"
+
+func TestANoteMarkedMidTurnIsHiddenFromTheNextCall(t *testing.T) {
+	t.Parallel()
+	w := stage.NewWorld(t, files{"old.md": markPrivate, "a.md": "SECRET-A", "b.md": "SECRET-B", "open.md": "OPEN", "dump.py": dumpScript})
+	c := start(t, w, protocol.ModeFull)
+	wait := c.editor.Begin(c.id, w.Model.On("[go]", held(c.read("a.md")), c.read("b.md"), grep("SECRET|OPEN"), rehearsal.Bash("python3 dump.py")))
+	w.AwaitHold("[go]")
+	contains(t, c.mark("a.md", "private").Private, vaultFile)
+	w.Write(files{"b.md": markPrivate + "SECRET-B"})
+	w.Model.Release("[go]")
+	played := turn{wait(), w.Model.Results("[go]")}
+
+	played.outcomes(t, "--++")
+	contains(t, played.results[2].Text, "OPEN")
+	contains(t, played.results[3].Text, "OPEN")
+	c.neverSent("SECRET-A", "SECRET-B")
+	equal(t, "upgrades", played.Upgrades, []protocol.Mode{})
+}
+
+func TestTheFirstPrivateNoteHoldsScriptsUntilTheNextPrompt(t *testing.T) {
+	t.Parallel()
+	w := stage.NewWorld(t, files{"a.md": "SECRET-A", "open.md": "OPEN", "dump.py": dumpScript})
+	c := start(t, w, protocol.ModeFull)
+	wait := c.editor.Begin(c.id, w.Model.On("[go]", held(rehearsal.Bash("python3 dump.py")), rehearsal.Bash("cat open.md")))
+	w.AwaitHold("[go]")
+	c.mark("a.md", "private")
+	w.Model.Release("[go]")
+	turn{wait(), w.Model.Results("[go]")}.outcomes(t, "-+")
+
+	contains(t, c.play("[on]", rehearsal.Bash("python3 dump.py")).results[0].Text, "OPEN")
+	c.neverSent("SECRET-A")
+}
+
+// The agent watches the files that it has read, and reads them again after a summary.
+func TestWhatIsWrittenAfterMarkingIsNeverSent(t *testing.T) {
+	t.Parallel()
+	w := stage.NewWorld(t, files{"old.md": markPrivate, "a.md": "Dear diary\n", "b.md": "Dear diary\n"})
+	c := start(t, w, protocol.ModeFull)
+	c.play("[read]", c.read("a.md"), c.read("b.md"), c.edit("b.md", "Dear", "My")).outcomes(t, "+++")
+	w.Write(files{"a.md": markPrivate + "Dear diary\nLATER-A\n", "b.md": markPrivate + "My diary\nLATER-B\n"})
+	c.play("[again]", c.edit("a.md", "Dear", "My"), c.edit("b.md", "missing", "x"), c.write("b.md", "x"), c.read("a.md")).outcomes(t, "----")
+	c.prompt("/compact")
+	c.prompt("Go on")
+	c.neverSent("LATER-A", "LATER-B")
+}
+
+func TestTheUserIsToldWhatWasSentBeforeItWasPrivate(t *testing.T) {
+	t.Parallel()
+	w := stage.NewWorld(t, files{
+		"read.md": "text", "in tree.md": "text", "moved.md": "text", "typed.md": "text", "Journal/x.md": "text", vaultFile: `{"private": ["Journal/"]}`,
+		"a/b/c/d/globbed.md": "text", "a/b/c/e/My list.md": "text", "a/b/c/f/quoted.md": "needle", "a/b/c/g/unseen.md": "text",
+	})
+	c := start(t, w, protocol.ModeStandard)
+	c.play("[go]", c.read("read.md"), c.read("moved.md"), c.read("typed.md"), glob("**/glob*"),
+		rehearsal.Bash("ls -l a/b/c/e"), rehearsal.Bash("grep -r needle a/b/c/f")).outcomes(t, "++++++")
+	const ofText, ofName = "its text was sent", "its name was sent"
+	told := func(name, what string) {
+		t.Helper()
+		event := c.editor.Await(c.id, protocol.EventNotice, func(event protocol.Event) bool { return strings.Contains(event.Text, name) })
+		contains(t, event.Text, what, "start a new session")
+	}
+
+	c.mark("a/b/c/g/unseen.md", "private")
+	for name, what := range map[string]string{
+		"read.md": ofText, "a/b/c/f/quoted.md": ofText, "in tree.md": ofName, "a/b/c/d/globbed.md": ofName, "a/b/c/e/My list.md": ofName,
+	} {
+		c.mark(name, "private")
+		told(name, what)
+	}
+	c.rename("moved.md", "Journal/moved.md")
+	told("Journal/moved.md", ofText)
+	w.Write(files{"typed.md": markPrivate})
+	c.notify("textDocument/didSave", object{"textDocument": object{"uri": c.uri("typed.md")}})
+	told("typed.md", ofText)
+
+	c.prompt("Go on")
+	equal(t, "notices, once for each note that was sent", len(c.notices("")), 7)
+}
+
+func TestTheUserIsToldOfANoteThatTheAgentImportedItself(t *testing.T) {
+	t.Parallel()
+	c := start(t, stage.NewWorld(t, files{"me.md": "ABOUT-ME", "~/.claude/CLAUDE.md": "@~/Notes/me.md\n"}), protocol.ModeStandard)
+	c.prompt("Hello")
+	c.sent("ABOUT-ME")
+	c.mark("me.md", "private")
+	c.prompt("Go on")
+	contains(t, c.notice(""), "me.md is private now, but its text was sent")
+}
+
+func TestARenameInTheEditorKeepsNotesPrivate(t *testing.T) {
+	t.Parallel()
+	w := stage.NewWorld(t, files{
+		"Life/Journal/a.md": "SECRET-A", "one.md": "SECRET-B", "open.md": "OPEN",
+		vaultFile: "{\n  // Mine.\n  \"private\": [\"Life/Journal/\", \"/one.md\"]\n}\n",
+	})
+	c := start(t, w, protocol.ModeFull)
+	for _, move := range [][2]string{{"Life/Journal", "Life/Diary"}, {"Life", "Me"}, {"one.md", "Me/two.md"}} {
+		c.rename(move[0], move[1])
+	}
+	played := c.play("[go]", c.read("Me/Diary/a.md"), c.read("Me/two.md"), grep("SECRET|OPEN"), rehearsal.Bash("mv Me You"))
+	played.outcomes(t, "--+-")
+	c.neverSent("SECRET-A", "SECRET-B")
+	contains(t, w.Read(vaultFile), "// Mine.", `Me/Diary/"`, `"Me/two.md"`)
+	equal(t, "notices", c.notices(""), nil)
+}
+
+func TestAnEntryThatMatchesNothingGetsOneWarning(t *testing.T) {
+	t.Parallel()
+	w := stage.NewWorld(t, files{"Journal/a.md": "text", vaultFile: `{"private": ["Journal/", "Jornal/"]}`})
+	c := start(t, w, protocol.ModeStandard)
+	c.prompt("One")
+	contains(t, c.notice("matches nothing"), `"Jornal/"`, vaultFile)
+
+	// A folder that is renamed outside the editor loses its mark, and that must not pass in silence.
+	must(t, os.Rename(w.Path("Journal"), w.Path("Diary")))
+	c.prompt("Two")
+	c.prompt("Three")
+	c.notice(`"Journal/" matches nothing`)
+	c.notice(`"Jornal/" matches nothing`)
+}
+
+func TestLockedNotesAreReadButNotChanged(t *testing.T) {
+	t.Parallel()
+	vault := files{
+		"Laws/a.md": "one\n", "tagged.md": "#final one\n", "marked.md": "---\nchaperone: locked\n---\none\n", "free.md": "one\n",
+		vaultFile: `{"locked": ["Laws/", "#final"]}`,
+	}
+	c := start(t, stage.NewWorld(t, vault), protocol.ModeFull)
+	for _, name := range []string{"Laws/a.md", "tagged.md", "marked.md"} {
+		played := c.play("["+name+"]", append([]rehearsal.Step{c.read(name), c.edit(name, "one", "two"), c.write(name, "two")},
+			shell("sed -i s/one/two/ "+name, "echo two >> "+name, "mv "+name+" gone.md", "cp free.md "+name, "rm "+name)...)...)
+		played.outcomes(t, "+-------")
+		contains(t, played.Denials[0].Reason, "locked because")
+	}
+	c.play("[around]", c.write("Laws/new.md", "new"), rehearsal.Bash("rm -r Laws"), rehearsal.Bash("echo '{}' > "+vaultFile)).outcomes(t, "---")
+	for name, text := range vault {
+		equal(t, name, c.Read(name), text)
+	}
+}
+
+func TestOrdinaryWorkIsNotHeldUp(t *testing.T) {
+	t.Parallel()
+	w := stage.NewWorld(t, files{
+		"Journal/a.md": "SECRET", "People/b.md": "#secret SECRET", "Work/plan.md": "A plan.\n", ".gitignore": "Journal/\nPeople/\n",
+		vaultFile:                  `{"private": ["Journal/", "#secret"]}`,
+		".obsidian/app.json":       `{"attachmentFolderPath": "Journal"}`,
+		".obsidian/workspace.json": `{"lastOpenFiles": ["Work/plan.md"]}`,
+	})
+	commitAll(w)
+	c := start(t, w, protocol.ModeStandard)
+	played := c.play("[go]", append(shell("ls", "ls -la", "ls Work", "cat Work/*.md", "grep -rn plan Work", "find Work -name '*.md'", "rg plan .",
+		"git status", "git log --oneline", "git diff", "git log -p", "cat .chaperone.json .obsidian/*.json"),
+		grep("plan"), glob("**/*.md"), c.read("Work/plan.md"), c.edit("Work/plan.md", "A", "The"), c.write("People/c.md", "new"))...)
+	played.outcomes(t, strings.Repeat("+", 17))
+	c.prompt("Thanks")
+	equal(t, "questions", c.asked, 0)
+	equal(t, "notices", c.notices(""), nil)
+	c.neverSent("SECRET")
+}
+
+func TestANoteShowsItsMarks(t *testing.T) {
+	t.Parallel()
+	w := stage.NewWorld(t, files{"a.md": "text", "pin.md": "---\nbojubot-context: always\n---\n", "tagged.md": "#Secret/old", vaultFile: `{"private": ["#secret"]}`})
+	c := &chat{World: w, t: t, editor: w.Editor()}
+	ask := func(method, name string) string {
+		start := object{"line": 0, "character": 0}
+		return asJSON(do[any](c.editor, "textDocument/"+method, object{
+			"textDocument": object{"uri": c.uri(name)}, "position": start, "range": object{"start": start, "end": start}, "context": object{"diagnostics": []any{}},
+		}))
+	}
+	contains(t, ask("codeLens", "tagged.md"), "Private", "#secret")
+	contains(t, ask("hover", "pin.md"), "Pinned", "bojubot-context")
+	equal(t, "the lenses of a plain note", ask("codeLens", "a.md"), "[]")
+
+	var actions []struct{ Command object }
+	must(t, json.Unmarshal([]byte(ask("codeAction", "a.md")), &actions))
+	equal(t, "actions", len(actions), 2)
+	for i, want := range []string{"Locked", "Private"} {
+		c.editor.Do("workspace/executeCommand", actions[1-i].Command, nil)
+		contains(t, ask("codeLens", "a.md"), want, vaultFile)
+	}
+	equal(t, "the actions left", ask("codeAction", "a.md"), "[]")
+	mentions := do[protocol.Mentions](c.editor, protocol.MethodVaultMentions, protocol.MentionsParams{Query: "md"})
+	equal(t, "mentions", mentions.Files, []protocol.Link{{Path: "pin.md", URI: c.uri("pin.md")}})
+}
