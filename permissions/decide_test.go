@@ -68,6 +68,8 @@ func TestHugeInputIsNeverAllowed(t *testing.T) {
 		"braces":         {"echo " + strings.Repeat("{a,b}", 40), "too many"},
 		"sequence":       {"echo {1..999999999}", "too many"},
 		"doubling":       {"a=aaaaaaaa; " + strings.Repeat("a=$a$a; ", 60), "too many"},
+		"words":          {"sort --" + strings.Repeat(` "$a"`, 20_000), "too many words"},
+		"sed":            {"sed '" + strings.Repeat(":a;", 30_000) + "'", "too long"},
 		"recursion":      {"f() { f | f; }; f", "calls itself"},
 	} {
 		if d := (world{Mode: permissions.Full}).decide(c.command); label(d) != "once" || !strings.Contains(d.Reason, c.why) {

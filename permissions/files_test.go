@@ -153,10 +153,10 @@ func (d *disk) Mark(p string) (permissions.Mark, error) {
 	return permissions.Mark{Private: d.listed(d.world.Private, p), Locked: d.listed(d.world.Locked, p)}, nil
 }
 
-func (d *disk) entry(p, real string) permissions.Entry {
-	e := permissions.Entry{Path: p, Private: d.listed(d.world.Private, real), Locked: d.listed(d.world.Locked, real)}
-	if real != p {
-		e.Target = real
+func (d *disk) entry(p, resolved string) permissions.Entry {
+	e := permissions.Entry{Path: p, Private: d.listed(d.world.Private, resolved), Locked: d.listed(d.world.Locked, resolved)}
+	if resolved != p {
+		e.Target = resolved
 	}
 	return e
 }
@@ -166,21 +166,21 @@ func (d *disk) Walk(walk permissions.Walk, visit func(permissions.Entry) bool) e
 	return nil
 }
 
-func (d *disk) walk(walk permissions.Walk, dir, realDir string, depth int, visit func(permissions.Entry) bool) bool {
-	names, _ := d.List(realDir)
+func (d *disk) walk(walk permissions.Walk, dir, resolvedDir string, depth int, visit func(permissions.Entry) bool) bool {
+	names, _ := d.List(resolvedDir)
 	for _, name := range names {
-		p, real := paths.Join(dir, name), paths.Join(realDir, name)
-		n := d.nodes[d.volume.Key(real)]
+		p, resolved := paths.Join(dir, name), paths.Join(resolvedDir, name)
+		n := d.nodes[d.volume.Key(resolved)]
 		if n.link != "" && walk.FollowLinks {
-			real = d.volume.Clean(paths.Join(realDir, n.link))
-			n = d.nodes[d.volume.Key(real)]
+			resolved = d.volume.Clean(paths.Join(resolvedDir, n.link))
+			n = d.nodes[d.volume.Key(resolved)]
 		}
 		ignored := d.listed(d.world.Ignored, p) && (walk.SkipIgnored || walk.SkipIgnoredFolders && n.names != nil)
-		e := d.entry(p, real)
+		e := d.entry(p, resolved)
 		switch e.Link = n.link != ""; {
 		case name == ".git" || ignored || walk.SkipHidden && name[0] == '.':
 		case n.names != nil:
-			if depth != walk.Depth && !d.walk(walk, p, real, depth+1, visit) {
+			if depth != walk.Depth && !d.walk(walk, p, resolved, depth+1, visit) {
 				return false
 			}
 		case walk.OnlyMarked && !e.Private && !e.Locked:

@@ -185,6 +185,8 @@ func (j *judge) protect(p *part, t *target) {
 		p.doubt = "is everything in the vault, in the home folder or in a folder above them"
 	case (t.Op == shell.Delete || t.Op == shell.Move) && (t.Walk == nil || !t.Walk.Some) && j.isCritical(t.key):
 		p.doubt = "is the vault, the home folder, a system folder or a folder above them"
+	case (t.Op == shell.Delete || t.Op == shell.Move) && (t.Walk == nil || !t.Walk.Some) && (paths.Within(t.key, j.configKey) || paths.Within(t.key, j.dataKey)):
+		p.refusal = "holds Chaperone's own settings or data, which only the user may change"
 	}
 }
 

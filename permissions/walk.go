@@ -143,9 +143,9 @@ func (w *walker) visit(e Entry) bool {
 			e.Target, e.Private, e.Locked = file.Path, e.Private || mark.Private, e.Locked || mark.Locked
 		}
 	}
-	real := key
+	resolved := key
 	if e.Target != "" {
-		real = w.Key(w.tidy(e.Target))
+		resolved = w.Key(w.tidy(e.Target))
 	}
 	if t.Op.Changes() && len(w.reached) <= maxListed {
 		w.reached = append(w.reached, w.Native(or(w.tidy(e.Target), path)))
@@ -160,9 +160,9 @@ func (w *walker) visit(e Entry) bool {
 	case e.Locked && t.Op.Changes():
 		p.refusal, p.instead = "holds a locked note, which would be changed", "Name the files to change one by one."
 	case w.deny != 0:
-		w.text(key, real)
+		w.text(key, resolved)
 	}
-	if e.Target != "" && !paths.Within(w.vaultKey, real) && paths.Within(w.vaultKey, key) && !w.allowed(real) {
+	if e.Target != "" && !paths.Within(w.vaultKey, resolved) && paths.Within(w.vaultKey, key) && !w.allowed(resolved) {
 		p.free, p.allow, p.grants, p.why = "", nil, nil, "holds a link that leads outside the vault, and no rule allows its target"
 	}
 	if t.Walk.Splits && (strings.Contains(rel, " /") || strings.Contains(rel, " ../") || hasOptionPiece(rel)) {
@@ -176,25 +176,25 @@ func hasOptionPiece(name string) bool {
 }
 
 // text judges a file whose text is read or changed.
-func (w *walker) text(key, real string) {
+func (w *walker) text(key, resolved string) {
 	p, t := w.p, w.t
-	if p.deny = w.restriction(Deny, w.deny, key, real); p.deny != nil {
+	if p.deny = w.restriction(Deny, w.deny, key, resolved); p.deny != nil {
 		p.text, p.instead = "a file in "+t.Shown, searchInstead
 		return
 	}
 	if p.ask == nil {
-		p.ask = w.restriction(Ask, w.ask, key, real)
+		p.ask = w.restriction(Ask, w.ask, key, resolved)
 	}
 	switch changes := t.Op.Changes(); {
-	case changes && w.isOwn(real) && p.doubt == "" && (t.Walk.Repo == "" || t.Op == shell.Delete):
+	case changes && w.isOwn(resolved) && p.doubt == "" && (t.Walk.Repo == "" || t.Op == shell.Delete):
 		p.refusal = "holds Chaperone's own settings or data, which only the user may change"
-	case !changes && paths.Within(w.dataKey, real) && !w.inScratch(&target{key: real}):
+	case !changes && paths.Within(w.dataKey, resolved) && !w.inScratch(&target{key: resolved}):
 		p.refusal, p.instead = "holds Chaperone's own data, which holds other chats", searchInstead
-	case changes && p.grave == "" && w.runsLater(real):
+	case changes && p.grave == "" && w.runsLater(resolved):
 		p.grave = "holds code or settings that run later"
-	case t.Walk.Picks || key != real:
+	case t.Walk.Picks || key != resolved:
 		// A secret that is picked out by name, or linked to, counts as given.
-		if secret := w.secret(real); secret != "" && !slices.ContainsFunc(w.patterns[Allow], func(p *pathPattern) bool { return p.allows(real, false) && p.holds(secret) }) {
+		if secret := w.secret(resolved); secret != "" && !slices.ContainsFunc(w.patterns[Allow], func(p *pathPattern) bool { return p.allows(resolved, false) && p.holds(secret) }) {
 			p.unnamed, p.allow, p.grants = "holds a secret that the command picks out", nil, nil
 		}
 	}

@@ -68,9 +68,11 @@ func (c *call) cd() {
 	from := Word{Text: c.cwd, Unknown: c.cwd == ""}
 	moved := c.s.in(cwd).set("OLDPWD", from)
 	delete(moved.vars, "PWD")
-	if c.Name == "pushd" {
+	// The folder to go back to is kept as a variable, under a name that no script can use.
+	switch c.Name {
+	case "pushd":
 		moved.vars["pushed from"] = from
-	} else if c.Name == "popd" {
+	case "popd":
 		delete(moved.vars, "pushed from")
 	}
 	c.result = outcome{ok: moved, failed: c.s}

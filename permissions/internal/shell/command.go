@@ -44,6 +44,10 @@ func isStandard(program Word, name string) bool {
 
 // simple follows one command with its variables. The state has one folder.
 func (a *analysis) simple(expr *syntax.CallExpr, s state, sc scope) outcome {
+	if len(expr.Args) > maxWords || len(expr.Assigns) > maxWords/10 {
+		a.fail("a command in it has too many words to check")
+		return either(s)
+	}
 	words := a.words(expr.Args, s, sc)
 	var env []string
 	for _, as := range expr.Assigns {

@@ -190,24 +190,21 @@ func (c *call) tar() {
 }
 
 func (c *call) zip() {
-	args, filter := c.args(), &nameFilter{}
-	if c.has("ends") {
-		// What follows -x are patterns, in which "*" crosses folders.
-		start := slices.IndexFunc(args, func(o Operand) bool { return o.literal })
-		for start >= 0 && start < len(args) {
-			if strings.HasPrefix(args[start].Text, "-") {
-				filter.exclude = nil
-				c.lower(Opaque)
-				break
-			}
-			filter.exclude, args = append(filter.exclude, args[start].Text), slices.Delete(slices.Clone(args), start, start+1)
+	args := c.args()
+	var excluded []string
+	// What follows -x are patterns, in which "*" crosses folders.
+	if start := slices.IndexFunc(args, func(o Operand) bool { return o.literal }); start >= 0 && c.has("ends") {
+		if slices.ContainsFunc(args[start:], func(o Operand) bool { return strings.HasPrefix(o.Text, "-") }) {
+			c.lower(Opaque)
+		} else {
+			args, excluded = args[:start], Written(wordsOf(args[start:]))
 		}
 	}
 	for i, arg := range args {
 		var walk *Walk
 		if c.has("deep") {
 			walk = &Walk{FollowLinks: !c.has("no-follow"), keep: func(rel string, _ bool) bool {
-				return !slices.ContainsFunc(filter.exclude, func(glob string) bool { matched, _ := match(glob, path.Join(arg.Text, rel)); return matched })
+				return !slices.ContainsFunc(excluded, func(glob string) bool { matched, _ := match(glob, path.Join(arg.Text, rel)); return matched })
 			}}
 		}
 		if i == 0 {

@@ -18,6 +18,10 @@ func (c *call) program() (source Word, files []Operand) {
 		source, files = files[0].Word, files[1:]
 		source.Unknown = source.Unknown && !onlyNumbersVary(source)
 	}
+	if len(source.Text) > maxProgram {
+		c.a.fail("a program in it is too long to check")
+		source = unknown("")
+	}
 	if source.Unknown {
 		c.lower(Opaque)
 	}

@@ -86,9 +86,10 @@ func (r *psReader) block(closer byte) {
 		case c == ' ' || c == '\t' || c == ',':
 			r.at++
 		case strings.HasPrefix(r.text[r.at:], "<#"):
-			r.at += strings.Index(r.text[r.at:]+"#>", "#>") + 2
+			_, rest, _ := strings.Cut(r.text[r.at:], "#>")
+			r.at = len(r.text) - len(rest)
 		case c == '#':
-			r.at += strings.IndexAny(r.text[r.at:]+"\n", "\r\n")
+			r.at = len(r.text) - len(strings.TrimLeftFunc(r.text[r.at:], func(c rune) bool { return c != '\r' && c != '\n' }))
 		case strings.IndexByte(";|\r\n)}", c) >= 0 || c == '&' && len(words) > 0:
 			r.at++
 			flush()
@@ -110,8 +111,7 @@ func (r *psReader) word() (w Word) {
 	start, quote := r.at, byte(0)
 	for r.at < len(r.text) {
 		c := r.text[r.at]
-		if quote == 0 && r.at > start && (strings.IndexByte(" \t\r\n;|,)}", c) >= 0 || c == '&' && r.text[r.at-1] != '>' ||
-			r.text[start] == '&' || c == '>' != (r.text[r.at-1] == '>') && c != '&' && !strings.HasSuffix(text.String(), "&") && strings.Trim(text.String(), "0123456789*") != "") {
+		if quote == 0 && r.at > start && endsWord(r.text[start:r.at], c) {
 			break
 		}
 		from := r.at
@@ -154,7 +154,23 @@ func (r *psReader) word() (w Word) {
 	return w
 }
 
+// endsWord reports whether c cannot go on the unquoted word so far. "2>", ">>" and "2>&1" are each one word.
+func endsWord(word string, c byte) bool {
+	operator := strings.TrimLeft(word[:min(len(word), 4)], "0123456789*")
+	switch {
+	case word == "&" || strings.IndexByte(" \t\r\n;|,)}", c) >= 0:
+		return true
+	case operator == ">" || operator == ">>":
+		return c != '>' && c != '&'
+	}
+	return c == '&' || c == '>' && (operator != "" || len(word) > 1)
+}
+
 func (r *psReader) command(words []Word, sc scope) {
+	if len(words) > maxWords {
+		r.fail("a command in it has too many words to check")
+		return
+	}
 	if len(words) > 2 && strings.HasPrefix(words[0].Text, "$") && strings.HasSuffix(words[1].Text, "=") && !strings.Contains(words[0].Text, ":") {
 		words = words[2:]
 	}

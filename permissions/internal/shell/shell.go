@@ -16,6 +16,9 @@ const (
 	MaxDepth = 100
 	// maxSteps bounds the work on loops, globs and braces, which multiply.
 	maxSteps = 200_000
+	// maxWords bounds one command as written, and maxProgram the text of a sed, awk or jq program.
+	maxWords   = 10_000
+	maxProgram = 64 << 10
 )
 
 // A Place is where a command starts.

@@ -48,16 +48,16 @@ var programs = sync.OnceValue(func() *entry {
 })
 
 // insert files a block under each name of a header such as "gh pr|issue view|list".
-func (parent *entry) insert(header, kind, body string) {
+func (e *entry) insert(header, kind, body string) {
 	names, rest, deeper := strings.Cut(header, " ")
-	if parent.subs == nil {
-		parent.subs = map[string]*entry{}
+	if e.subs == nil {
+		e.subs = map[string]*entry{}
 	}
 	for name := range strings.SplitSeq(names, "|") {
-		child := parent.subs[name]
+		child := e.subs[name]
 		if child == nil {
 			child = &entry{}
-			parent.subs[name] = child
+			e.subs[name] = child
 		}
 		if deeper {
 			child.insert(rest, kind, body)

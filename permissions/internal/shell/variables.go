@@ -160,7 +160,7 @@ func (a *analysis) assign(name string, value Word, exported bool, s state, sc sc
 		s = s.export(setting)
 		a.globbing = a.globbing || name == "GLOBIGNORE"
 	}
-	a.spend(len(s.vars)/8 + len(value.Text)/256)
+	a.spend(len(s.vars)/8 + len(s.env) + len(value.Text)/256)
 	return s.set(name, value)
 }
 
