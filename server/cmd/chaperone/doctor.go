@@ -78,10 +78,12 @@ func (d *doctor) say(mark, format string, args ...any) {
 
 func (d *doctor) examine(ctx context.Context, root string) error {
 	fmt.Fprintln(d.out, "Chaperone", version)
-	// Both steps rest on the user's settings, and the next one says why when those cannot be read.
 	if global, _, err := d.Settings.Global(); err == nil {
 		d.engines(ctx, global)
 		d.environment(global)
+	} else {
+		d.heading("Agents")
+		d.say(markWarning, "Not checked, because the settings that choose them cannot be read.")
 	}
 	d.settings(ctx, root)
 	d.masking(ctx)
