@@ -54,6 +54,10 @@ func (a *agent) finishCall(id, output string, failed bool) {
 	if open {
 		final = *c
 		delete(a.calls, id)
+		if failed && a.turn != nil {
+			// A model whose calls all fail before they are authorized still spends.
+			go a.reportCost(a.turn.ctx)
+		}
 	}
 	a.mu.Unlock()
 	if !open {
