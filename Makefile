@@ -16,6 +16,7 @@ demo: build $(CLAUDE)
 
 # TESTFLAGS=-race also builds the server under test with the race detector.
 test: $(CLAUDE) $(CODEX) $(GEMINI)
+	@.ci/packages
 	go test -timeout 60m $(TESTFLAGS) ./...
 
 lint: $(LINT)
