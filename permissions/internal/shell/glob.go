@@ -121,6 +121,7 @@ func match(pattern, text string) (matched, sure bool) {
 }
 
 // globbed records the names that globs put into a command's words, which any program may print.
+// A glob that matched nothing counts too, or the verdict would tell which names a private folder holds.
 func (a *analysis) globbed(words []Word, s state, sc scope) {
 	if !slices.ContainsFunc(words, func(w Word) bool { return w.Glob != "" }) {
 		return
@@ -129,9 +130,7 @@ func (a *analysis) globbed(words []Word, s state, sc scope) {
 	c.Class = Reader
 	for _, w := range words {
 		if w.Glob != "" && !w.Unknown {
-			if _, exists, _ := a.Disk.Stat(a.Volume.Abs(s.cwds[0], w.Text)); exists {
-				c.touch(Name, w, nil)
-			}
+			c.touch(Name, w, nil)
 		}
 	}
 }
