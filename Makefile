@@ -66,3 +66,23 @@ $(CODE_SERVER):
 
 $(NVIM):
 	micromamba create -y -q -p $(TOOLS)/nvim -c conda-forge nvim=0.12.2
+
+RIVALS := .tools/bench/node_modules/.bin/cc-safety-net
+
+.PHONY: bench dist test-dist
+
+# It needs ripgrep, and 1 GB in the temporary folder. BENCHFLAGS='-only policy -rounds 3' measures less.
+bench: build $(CLAUDE) $(RIVALS)
+	go run ./server/internal/bench $(BENCHFLAGS)
+
+# The SDK's optional packages are copies of the CLI. It is pointed at ours instead.
+$(RIVALS):
+	npm install --no-audit --no-fund --omit=optional --prefix .tools/bench @anthropic-ai/claude-agent-sdk@0.3.358 cc-safety-net@2.4.5
+
+dist: $(EDITORS)
+	rm -rf dist/release
+	go run ./server/internal/dist -out dist/release
+
+# The packages for this machine, and go install of the last commit. It needs Linux with bash-completion.
+test-dist: $(EDITORS) $(CLAUDE)
+	go test -count=1 -timeout 30m -tags dist ./server/internal/dist

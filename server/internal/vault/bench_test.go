@@ -18,7 +18,10 @@ var notes = flag.Int("notes", 20_000, "the size of the vault in BenchmarkVault")
 
 // BenchmarkVault measures a generated vault. The metric x-rg is our time over ripgrep's, taken in turns.
 func BenchmarkVault(b *testing.B) {
-	root := vaulttest.Generate(b, *notes)
+	root := vaulttest.New(b, nil)
+	if err := vaulttest.Generate(root, *notes); err != nil {
+		b.Fatal(err)
+	}
 	cold := func(b *testing.B) *vault.Vault {
 		v, err := vault.Open(root)
 		if err != nil {

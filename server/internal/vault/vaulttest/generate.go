@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"testing"
 )
 
 // RareWord is in one note of each thousand that [Generate] writes, and none of those is private.
@@ -15,12 +14,10 @@ const RareWord = "zeppelin"
 // GeneratedPrivate returns the private entries of a generated vault.
 func GeneratedPrivate() []string { return []string{"Journal/", "#confidential"} }
 
-// Generate writes a vault of notes of a few kilobytes, with frontmatter, tags, links and code, a hundred
+// Generate fills root with notes of a few kilobytes, with frontmatter, tags, links and code, a hundred
 // to a folder. It is the same each time. A tenth are private under [GeneratedPrivate]: half of those by
 // their folder, and the rest by a frontmatter mark, a frontmatter tag or an inline tag.
-func Generate(tb testing.TB, notes int) string {
-	tb.Helper()
-	root := New(tb, nil)
+func Generate(root string, notes int) error {
 	random := rand.New(rand.NewPCG(1, 2))
 	vocabulary := strings.Fields(`the of and to in is that for it with as was on be at by this had not are but from or have an they which
 		meeting project garden reading travel budget recipe design review lecture idea draft interview research weekly summary question
@@ -56,8 +53,12 @@ func Generate(tb testing.TB, notes int) string {
 			text.WriteString("\n```sh\n# a comment\necho `date`\n```\n")
 		}
 		text.WriteString("\n" + words(10) + inline + "\n")
-		must(tb, os.MkdirAll(filepath.Join(root, dir), 0o755))
-		must(tb, os.WriteFile(filepath.Join(root, dir, fmt.Sprintf("%s %d.md", words(3), i)), []byte(text.String()), 0o644))
+		if err := os.MkdirAll(filepath.Join(root, dir), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(root, dir, fmt.Sprintf("%s %d.md", words(3), i)), []byte(text.String()), 0o644); err != nil {
+			return err
+		}
 	}
-	return root
+	return nil
 }

@@ -1,0 +1,157 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"chaperone/protocol"
+	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/settings"
+	"chaperone/server/internal/vault/vaulttest"
+)
+
+// The sizes of the generated vaults, in notes. A tenth of each is private.
+const (
+	bigVault  = 20_000
+	hugeVault = 200_000
+)
+
+// worldWithVault returns a new world around the generated vault of that size, which is written once.
+func (b *bench) worldWithVault(notes int) (*rehearsal.World, error) {
+	w, err := b.world()
+	if err != nil {
+		return nil, err
+	}
+	if root, ok := b.vaults[notes]; ok {
+		w.Vault = root
+		return w, nil
+	}
+	w.Vault = filepath.Join(filepath.Dir(w.Root), strconv.Itoa(notes))
+	b.vaults[notes] = w.Vault
+	if err := vaulttest.Generate(w.Vault, notes); err != nil {
+		return nil, err
+	}
+	if err := w.Write(map[string]string{settings.VaultFileName: encode(object{"private": vaulttest.GeneratedPrivate()})}); err != nil {
+		return nil, err
+	}
+	// Otherwise the system writes the notes out while something is being timed.
+	return w, w.Command("sync").Run()
+}
+
+// A library is a generated vault, and its samples.
+type library struct {
+	world *rehearsal.World
+	notes int
+
+	index, grep, mention, memory series
+	rgList, rgLines              series
+}
+
+func (b *bench) vaultRows(ctx context.Context) ([]row, error) {
+	big, huge := &library{notes: bigVault}, &library{notes: hugeVault}
+	var samplers []sampler
+	for _, l := range []*library{big, huge} {
+		var err error
+		if l.world, err = b.worldWithVault(l.notes); err != nil {
+			return nil, err
+		}
+		samplers = append(samplers, func() error { return l.visit(ctx, b.binary) })
+	}
+	if err := interleave(ctx, b.rounds, breath, samplers...); err != nil {
+		return nil, err
+	}
+	growth := func(name string, small, large series) row {
+		return row{name: "200,000 notes: " + name, ours: large, against: "at 20,000", baseline: small, budget: 12}
+	}
+	return []row{
+		{name: "20,000 notes: cold index", ours: big.index, against: "`rg -l`", baseline: big.rgList, budget: 3},
+		{name: "20,000 notes: grep", ours: big.grep, against: "`rg`", baseline: big.rgLines, budget: 3},
+		{name: "20,000 notes: an @-mention", ours: big.mention, budget: 0.020},
+		{name: "20,000 notes: server memory", ours: big.memory, budget: 60e6},
+		growth("cold index", big.index, huge.index),
+		growth("grep", big.grep, huge.grep),
+		growth("an @-mention", big.mention, huge.mention),
+		growth("server memory", big.memory, huge.memory),
+	}, nil
+}
+
+// visit starts a server on the vault, and uses it as an editor and an agent would.
+func (l *library) visit(ctx context.Context, binary string) error {
+	if err := l.rg(&l.rgList, "-l"); err != nil {
+		return err
+	}
+	start := time.Now()
+	editor, err := l.world.StartEditor(ctx, binary, rehearsal.EditorOptions{})
+	if err != nil {
+		return err
+	}
+	defer editor.Close()
+	indexed := func(m rehearsal.Message) bool {
+		return m.Method == "$/progress" && bytes.Contains(m.Params, []byte(`"end"`))
+	}
+	if _, err := editor.AwaitMessage(ctx, indexed); err != nil {
+		return err
+	}
+	l.index.add(time.Since(start))
+
+	if err := l.typeMention(ctx, editor, "garden rev"); err != nil {
+		return err
+	}
+	chat, err := openSession(ctx, editor)
+	if err != nil {
+		return err
+	}
+	if err := l.search(chat); err != nil {
+		return err
+	}
+	if err := l.rg(&l.rgLines, "-n"); err != nil {
+		return err
+	}
+	return l.memory.addMemory(editor.PID())
+}
+
+func (l *library) rg(into *series, option string) error {
+	time.Sleep(breath)
+	return into.addProcess(l.world.Command("rg", option, vaulttest.RareWord, "."), ".md", l.notes/1000)
+}
+
+// typeMention asks for the matches after each letter of a name.
+func (l *library) typeMention(ctx context.Context, editor *rehearsal.Editor, name string) error {
+	for typed := range len(name) + 1 {
+		var found protocol.Mentions
+		start := time.Now()
+		if err := editor.Call(ctx, protocol.MethodVaultMentions, protocol.MentionsParams{Query: name[:typed]}, &found); err != nil {
+			return err
+		}
+		l.mention.add(time.Since(start))
+		if len(found.Files) == 0 {
+			return fmt.Errorf("no note matches @%s", name[:typed])
+		}
+	}
+	return nil
+}
+
+// search has the model call grep, and times the call from the event that says it runs to the one that says it is done.
+func (l *library) search(chat *server) error {
+	model := l.world.Model
+	marker := model.On(fmt.Sprintf("[grep %d]", len(l.grep.values)), rehearsal.Use("mcp__chaperone__grep", rehearsal.Input{"pattern": vaulttest.RareWord}))
+	if _, err := chat.prompt(marker); err != nil {
+		return err
+	}
+	if results := model.Results(marker); len(results) != 1 || strings.Count(results[0].Text, ".md:") != l.notes/1000 {
+		return fmt.Errorf("grep did not find one note in a thousand: %+v", results)
+	}
+	at := map[string]time.Time{}
+	for _, event := range chat.Events(chat.session) {
+		if event.Tool != nil {
+			at[event.Tool.Status] = event.Time
+		}
+	}
+	l.grep.add(at[protocol.ToolDone].Sub(at[protocol.ToolRunning]))
+	return nil
+}
