@@ -70,12 +70,8 @@ func (s *Session) Undo(turn int, uri string, force bool) (result protocol.UndoRe
 		return ""
 	}}
 	if uri != "" {
-		if options.Path, err = FilePath(uri); err != nil {
+		if options.Path, err = s.changedFile(turn, uri); err != nil {
 			return result, err
-		}
-		// The editor may know the vault by another path. The file itself may be a link, so only its folder is resolved.
-		if folder, err := vault.Resolve(filepath.Dir(options.Path)); err == nil {
-			options.Path = filepath.Join(folder, filepath.Base(options.Path))
 		}
 	}
 	_, err = s.update(func() error {
@@ -97,6 +93,34 @@ func (s *Session) Undo(turn int, uri string, force bool) (result protocol.UndoRe
 		return nil
 	})
 	return result, err
+}
+
+// changedFile returns the path under which the undo store knows the file of a receipt.
+func (s *Session) changedFile(turn int, uri string) (string, error) {
+	path, err := FilePath(uri)
+	if err != nil {
+		return "", err
+	}
+	// The editor may know the vault by another path. The file itself may be a link, so only its folder is resolved.
+	if folder, err := vault.Resolve(filepath.Dir(path)); err == nil {
+		path = filepath.Join(folder, filepath.Base(path))
+	}
+	if _, inside := s.vault.Rel(path); inside {
+		return path, nil
+	}
+	// A receipt from before the vault was moved has the old URI, but its relative path still holds.
+	events, err := s.manager.Store.Events(s.id, 0)
+	for _, event := range events {
+		if event.Turn != turn || event.Result == nil {
+			continue
+		}
+		for _, change := range event.Result.Receipt.Changed {
+			if change.URI == uri {
+				path = s.vault.Abs(change.Path)
+			}
+		}
+	}
+	return path, err
 }
 
 func (s *Session) undone() []string {

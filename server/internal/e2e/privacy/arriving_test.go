@@ -3,6 +3,7 @@ package privacy
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -53,7 +54,8 @@ func TestAMovedVaultTakesOverItsChats(t *testing.T) {
 	c.editor.Do(protocol.MethodVaultAdopt, protocol.AdoptParams{From: rehearsal.URI(old)}, nil)
 	equal(t, "the default mode", do[protocol.Settings](c.editor, protocol.MethodSettingsGet, nil).VaultDefaultMode, protocol.ModeReadOnly)
 
-	outcomes, _ := c.undo(1, "a.md", false)
+	// The chat's receipt still has the old place.
+	outcomes, _ := c.undo(1, filepath.Join(old, "a.md"), false)
 	equal(t, "undo", outcomes, files{"a.md": "restored"})
 	equal(t, "a.md", w.Read("a.md"), "one")
 	c.mark("a.md", "private")

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -189,31 +190,30 @@ func commitAll(w *stage.World) {
 	w.Git("commit", "-qm", "Start")
 }
 
+func searchPath(w *stage.World) string {
+	i := slices.IndexFunc(w.Env, func(variable string) bool { return strings.HasPrefix(variable, "PATH=") })
+	return strings.TrimPrefix(w.Env[i], "PATH=")
+}
+
 // removeBubblewrap gives the world a PATH with every program that it had but bwrap.
 func removeBubblewrap(t *testing.T, w *stage.World) {
 	t.Helper()
-	for _, variable := range w.Env {
-		path, ok := strings.CutPrefix(variable, "PATH=")
-		if !ok {
+	folders := filepath.SplitList(searchPath(w))
+	for i, folder := range folders {
+		if _, err := os.Stat(filepath.Join(folder, "bwrap")); err != nil {
 			continue
 		}
-		folders := filepath.SplitList(path)
-		for i, folder := range folders {
-			if _, err := os.Stat(filepath.Join(folder, "bwrap")); err != nil {
-				continue
-			}
-			folders[i] = filepath.Join(w.Root, "bin")
-			must(t, os.MkdirAll(folders[i], 0o700))
-			programs, err := os.ReadDir(folder)
-			must(t, err)
-			for _, program := range programs {
-				if program.Name() != "bwrap" {
-					_ = os.Symlink(filepath.Join(folder, program.Name()), filepath.Join(folders[i], program.Name())) // The first one wins.
-				}
+		folders[i] = filepath.Join(w.Root, "bin")
+		must(t, os.MkdirAll(folders[i], 0o700))
+		programs, err := os.ReadDir(folder)
+		must(t, err)
+		for _, program := range programs {
+			if program.Name() != "bwrap" {
+				_ = os.Symlink(filepath.Join(folder, program.Name()), filepath.Join(folders[i], program.Name())) // The first one wins.
 			}
 		}
-		w.Setenv("PATH", strings.Join(folders, string(os.PathListSeparator)))
 	}
+	w.Setenv("PATH", strings.Join(folders, string(os.PathListSeparator)))
 }
 
 // outcomes asserts which of a turn's calls worked: a "+" for each that did, and a "-" for each that did not.

@@ -2,6 +2,9 @@ package privacy
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -28,6 +31,29 @@ func TestGitUnderTheMaskLeavesPrivateNotesAsTheyAre(t *testing.T) {
 	equal(t, "what is left to the user", w.Git("status", "--short"), " M NAME-b.md\n?? Journal/NAME-c.md\n")
 	c.neverSent("NAME-", "TEXT-")
 	contains(t, c.notice(""), "hidden from the scripts", "can still see the names")
+}
+
+func TestAUsersOwnSandboxStaysOn(t *testing.T) {
+	t.Parallel()
+	w := stage.NewWorld(t, files{
+		"Journal/NAME-a.md": "TEXT-a", "b.md": markPrivate + "TEXT-b", "open.md": "OPEN", vaultFile: `{"private": ["Journal/"]}`,
+		"~/.claude/settings.json": `{"sandbox": {"enabled": true}}`, "~/outside/keep": "",
+		"try.sh": "#!/bin/sh\ncat Journal/* b.md open.md\ntouch inside ../outside/made\ntrue\n",
+	})
+	// Without socat, Claude Code runs commands with no sandbox.
+	socat, err := exec.LookPath("socat")
+	must(t, err)
+	w.Setenv("PATH", searchPath(w)+string(os.PathListSeparator)+filepath.Dir(socat))
+	c := start(t, w, protocol.ModeFull)
+	played := c.play("[go]", rehearsal.Bash("./try.sh"))
+	contains(t, played.results[0].Text, "OPEN")
+	equal(t, "written in the vault, and outside it", []bool{w.Exists("inside"), w.Exists("~/outside/made")}, []bool{true, false})
+
+	// The sandbox cannot hold a mask, so the whole agent runs under one, and is started anew when that changes.
+	c.mark("open.md", "private")
+	w.Write(files{"open.md": "TEXT-c", "try.sh": "#!/bin/sh\ncat open.md\necho RAN\n"})
+	contains(t, c.play("[again]", rehearsal.Bash("./try.sh")).results[0].Text, "RAN")
+	c.neverSent("NAME-", "TEXT-")
 }
 
 func TestWithoutMaskingTheSessionSaysWhatIsOpen(t *testing.T) {
