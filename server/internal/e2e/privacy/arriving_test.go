@@ -58,7 +58,7 @@ func TestAMovedVaultTakesOverItsChats(t *testing.T) {
 	outcomes, _ := c.undo(1, filepath.Join(old, "a.md"), false)
 	equal(t, "undo", outcomes, files{"a.md": "restored"})
 	equal(t, "a.md", w.Read("a.md"), "one")
-	c.mark("a.md", "private")
+	c.markPrivate("a.md")
 	c.prompt("Go on")
 	contains(t, c.notice("a.md"), "its text was sent")
 	requests := w.Model.Requests()

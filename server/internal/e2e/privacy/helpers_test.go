@@ -115,17 +115,16 @@ func (c *chat) notify(method string, params any) {
 	must(c.t, c.editor.Notify(stage.Context(c.t), method, params))
 }
 
-// mark does what the file menu does.
-func (c *chat) mark(name, mark string) protocol.Marks {
-	return do[protocol.Marks](c.editor, protocol.MethodVaultMark, protocol.MarkParams{URI: c.uri(name), Mark: mark})
+// markPrivate does what the file menu does.
+func (c *chat) markPrivate(name string) protocol.Marks {
+	return do[protocol.Marks](c.editor, protocol.MethodVaultMark, protocol.MarkParams{URI: c.uri(name), Mark: "private"})
 }
 
-// rename moves a file as an editor does, and returns its marks once the server has heard of it.
-func (c *chat) rename(from, to string) protocol.Marks {
+// rename moves a file as an editor does.
+func (c *chat) rename(from, to string) {
 	c.t.Helper()
 	must(c.t, os.Rename(c.Path(from), c.Path(to)))
 	c.notify("workspace/didRenameFiles", object{"files": []object{{"oldUri": c.uri(from), "newUri": c.uri(to)}}})
-	return do[protocol.Marks](c.editor, protocol.MethodVaultMarks, protocol.FileParams{URI: c.uri(to)})
 }
 
 // neverSent asserts that no request to the model held any of the markers.

@@ -19,7 +19,7 @@ func TestANoteMarkedMidTurnIsHiddenFromTheNextCall(t *testing.T) {
 	c := start(t, w, protocol.ModeFull)
 	wait := c.editor.Begin(c.id, w.Model.On("[go]", held(c.read("a.md")), c.read("b.md"), grep("SECRET|OPEN"), rehearsal.Bash("python3 dump.py")))
 	w.AwaitHold("[go]")
-	contains(t, c.mark("a.md", "private").Private, vaultFile)
+	contains(t, c.markPrivate("a.md").Private, vaultFile)
 	w.Write(files{"b.md": markPrivate + "SECRET-B"})
 	w.Model.Release("[go]")
 	played := turn{wait(), w.Model.Results("[go]")}
@@ -37,7 +37,7 @@ func TestTheFirstPrivateNoteHoldsScriptsUntilTheNextPrompt(t *testing.T) {
 	c := start(t, w, protocol.ModeFull)
 	wait := c.editor.Begin(c.id, w.Model.On("[go]", held(rehearsal.Bash("python3 dump.py")), rehearsal.Bash("cat open.md")))
 	w.AwaitHold("[go]")
-	c.mark("a.md", "private")
+	c.markPrivate("a.md")
 	w.Model.Release("[go]")
 	turn{wait(), w.Model.Results("[go]")}.outcomes(t, "-+")
 
@@ -74,11 +74,11 @@ func TestTheUserIsToldWhatWasSentBeforeItWasPrivate(t *testing.T) {
 		contains(t, event.Text, what, "start a new session")
 	}
 
-	c.mark("a/b/c/g/unseen.md", "private")
+	c.markPrivate("a/b/c/g/unseen.md")
 	for name, what := range map[string]string{
 		"read.md": ofText, "a/b/c/f/quoted.md": ofText, "in tree.md": ofName, "a/b/c/d/globbed.md": ofName, "a/b/c/e/My list.md": ofName,
 	} {
-		c.mark(name, "private")
+		c.markPrivate(name)
 		told(name, what)
 	}
 	c.rename("moved.md", "Journal/moved.md")
@@ -96,7 +96,7 @@ func TestTheUserIsToldOfANoteThatTheAgentImportedItself(t *testing.T) {
 	c := start(t, stage.NewWorld(t, files{"me.md": "ABOUT-ME", "~/.claude/CLAUDE.md": "@~/Notes/me.md\n"}), protocol.ModeStandard)
 	c.prompt("Hello")
 	c.sent("ABOUT-ME")
-	c.mark("me.md", "private")
+	c.markPrivate("me.md")
 	c.prompt("Go on")
 	contains(t, c.notice(""), "me.md is private now, but its text was sent")
 }

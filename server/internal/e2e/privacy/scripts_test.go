@@ -50,7 +50,7 @@ func TestAUsersOwnSandboxStaysOn(t *testing.T) {
 	equal(t, "written in the vault, and outside it", []bool{w.Exists("inside"), w.Exists("~/outside/made")}, []bool{true, false})
 
 	// The sandbox cannot hold a mask, so the whole agent runs under one, and is started anew when that changes.
-	c.mark("open.md", "private")
+	c.markPrivate("open.md")
 	w.Write(files{"open.md": "TEXT-c", "try.sh": "#!/bin/sh\ncat open.md\necho RAN\n"})
 	contains(t, c.play("[again]", rehearsal.Bash("./try.sh")).results[0].Text, "RAN")
 	c.neverSent("NAME-", "TEXT-")
