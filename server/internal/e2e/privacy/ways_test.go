@@ -129,7 +129,7 @@ func callWays() []way {
 			equal(c.t, "the subagent's calls", len(c.Model.Results(marker)), len(notes)+2)
 		}},
 		{
-			name: "a symlink", leaks: text,
+			name: "a symlink", leaks: both,
 			prepare: func(t *testing.T, w *stage.World) {
 				for _, n := range notes {
 					must(t, os.Symlink("../"+n.path(), w.Path("Public/to-"+n.marking+".md")))
@@ -138,7 +138,7 @@ func callWays() []way {
 			},
 			steps: func(c *chat) []rehearsal.Step {
 				return slices.Concat(each(func(n note) rehearsal.Step { return c.read("Public/to-" + n.marking + ".md") }),
-					shell("cat Public/to-entry.md", "grep -R TEXT Public", "ls shortcut/"))
+					shell("cat Public/to-entry.md", "grep -R TEXT Public", "ls shortcut/", "readlink Public/to-tag.md", "realpath Public/*"))
 			},
 		},
 		{name: "git history", leaks: both, steps: func(*chat) []rehearsal.Step {
