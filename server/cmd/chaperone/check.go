@@ -61,7 +61,11 @@ The rules in a verdict are those that "always" would save.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c := &checker{store: settings.Open(settings.UserDirs()), stderr: cmd.ErrOrStderr()}
+			dirs := settings.UserDirs()
+			if err := json.Unmarshal([]byte(cmp.Or(os.Getenv(judge.DirsVariable), "{}")), &dirs); err != nil {
+				return fmt.Errorf("%s: %w", judge.DirsVariable, err)
+			}
+			c := &checker{store: settings.Open(dirs), stderr: cmd.ErrOrStderr()}
 			defaults.Vault = cmp.Or(defaults.Vault, os.Getenv(judge.VaultVariable))
 			if mode := os.Getenv(judge.ModeVariable); defaults.Mode == nil && mode != "" {
 				defaults.Mode = &mode

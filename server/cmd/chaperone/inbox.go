@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/session"
+	"chaperone/server/internal/store"
 	"chaperone/server/internal/unattended"
 )
 
@@ -129,13 +131,14 @@ func answerAll(cmd *cobra.Command, ids []string, answer protocol.AnswerParams) e
 		var failures error
 		for _, id := range ids {
 			answer.ApprovalID = m.Store.WholeID(id)
-			if err := m.Answer(answer); err != nil {
+			refused := m.Answer(answer)
+			proposal, err := m.Store.Approval(answer.ApprovalID)
+			if errors.Is(err, store.ErrNotFound) {
+				refused = errors.New("no proposal has this id; chaperone inbox lists them")
+			}
+			if err := cmp.Or(refused, err); err != nil {
 				failures = errors.Join(failures, fmt.Errorf("%s: %w", printable(id), err))
 				continue
-			}
-			proposal, err := m.Store.Approval(answer.ApprovalID)
-			if err != nil {
-				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "%s: %s %s\n", proposal.State, printable(proposal.Tool), printable(proposal.Summary))
 			step := "Nothing has run yet. Go on with: chaperone inbox resume " + short(proposal.SessionID)

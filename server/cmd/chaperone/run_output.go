@@ -93,7 +93,7 @@ func printWork(cmd *cobra.Command, report protocol.Run) {
 		spent = "1 tool call"
 	}
 	if report.CostUSD > 0 {
-		spent += fmt.Sprintf(", $%.2f", report.CostUSD)
+		spent += fmt.Sprintf(", $%.3f", report.CostUSD)
 	}
 	cmd.PrintErrf("Run %s: %s, %v.\n", short(report.SessionID), spent, report.Ended.Sub(report.Started).Round(time.Second))
 }

@@ -12,10 +12,12 @@ import (
 // as {"allow": [], "deny": []}, with "ask" when there are any.
 const AllowlistVariable = "CHAPERONE_RUN_ALLOWLIST"
 
-// VaultVariable and ModeVariable hand a run's vault and mode to its children, so that they judge as it does.
+// These hand a run's vault, mode and settings folders to its children, so that they judge as it does.
+// The folders are JSON. Their own variables, such as XDG_CONFIG_HOME, may not pass environment.allowList.
 const (
 	VaultVariable = "CHAPERONE_RUN_VAULT"
 	ModeVariable  = "CHAPERONE_RUN_MODE"
+	DirsVariable  = "CHAPERONE_RUN_DIRS"
 )
 
 // RuleLists is rules as text.

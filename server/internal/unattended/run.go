@@ -140,13 +140,7 @@ func (r *run) converse(ctx context.Context, rules []permissions.Rule) error {
 			r.job.Progress(event)
 		}
 	}})()
-	turn, err := r.chat.Begin(session.Prompt{Text: r.text, Unattended: &session.Unattended{
-		Rules: rules, Admit: watch.admit, Env: []string{
-			judge.AllowlistVariable + "=" + judge.EncodeAllowlist(rules),
-			judge.VaultVariable + "=" + r.chat.Vault().Root(),
-			judge.ModeVariable + "=" + string(r.mode()),
-		},
-	}})
+	turn, err := r.chat.Begin(session.Prompt{Text: r.text, Unattended: &session.Unattended{Rules: rules, Admit: watch.admit, Env: r.environ(rules)}})
 	if err != nil {
 		return err
 	}
@@ -165,6 +159,17 @@ func (r *run) converse(ctx context.Context, rules []permissions.Rule) error {
 	}
 	r.conclude(result, cmp.Or(err, turn.Err(), overrun), turn.SpentBudget())
 	return nil
+}
+
+// environ holds what chaperone check needs, in a script, to judge as the run does.
+func (r *run) environ(rules []permissions.Rule) []string {
+	dirs, _ := json.Marshal(r.chat.Vault().Manager().Settings.Dirs()) // Strings always encode.
+	return []string{
+		judge.AllowlistVariable + "=" + judge.EncodeAllowlist(rules),
+		judge.VaultVariable + "=" + r.chat.Vault().Root(),
+		judge.ModeVariable + "=" + string(r.mode()),
+		judge.DirsVariable + "=" + string(dirs),
+	}
 }
 
 // conclude names how the turn ended. A run is done only if nothing at all was denied or cut short.

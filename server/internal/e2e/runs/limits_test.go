@@ -34,7 +34,8 @@ func TestTheLimitOnCalls(t *testing.T) {
 
 func TestTheLimitOnSpendStopsATurnInItsMiddle(t *testing.T) {
 	t.Parallel()
-	dear := func(s step) step { s.OutputTokens = 1_000_000; return s }
+	// Many more tokens than this would fill the context, and the CLI would end the script by compacting it.
+	dear := func(s step) step { s.OutputTokens = 20_000; return s }
 	for name, script := range map[string]func(world){
 		"the main agent": func(w world) {
 			w.Model.On("[go]", w.write("early.md", "x"), dear(bash("ls")), w.write("late.md", "x"), step{Hold: true})
@@ -52,9 +53,9 @@ func TestTheLimitOnSpendStopsATurnInItsMiddle(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, nil)
 			script(w)
-			report := w.run(5, "--max-cost", "1", "[go]")
-			wantLimit(t, report, "cost", "$1")
-			if report.CostUSD <= 1 || !w.Exists("early.md") || w.Exists("late.md") {
+			report := w.run(5, "--max-cost", "0.05", "[go]")
+			wantLimit(t, report, "cost", "$0.05")
+			if report.CostUSD <= 0.05 || !w.Exists("early.md") || w.Exists("late.md") {
 				t.Errorf("the run did not stop where it overspent: %+v", report)
 			}
 		})

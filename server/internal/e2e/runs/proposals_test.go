@@ -29,6 +29,7 @@ func TestAnApprovalLetsExactlyThatCallThroughOnce(t *testing.T) {
 	contains(t, w.chaperone(0, "inbox").stdout, proposal.ID[:8], command, run.SessionID[:8])
 	contains(t, w.chaperone(0, "inbox", "approve", proposal.ID[:8]).stdout, "chaperone inbox resume "+run.SessionID[:8])
 	contains(t, w.chaperone(1, "inbox", "approve", proposal.ID).stderr, "no longer open")
+	contains(t, w.chaperone(1, "inbox", "approve", "1").stderr, "no proposal has this id")
 	equal(t, "what an approval alone has run", w.Read("sent"), "")
 
 	// The approval is its own run's.

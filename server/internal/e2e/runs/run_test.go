@@ -147,7 +147,7 @@ func TestAScriptCanAskAboutEachStep(t *testing.T) {
 	t.Parallel()
 	const script = `#!/bin/sh
 cd Inbox
-for step in 'git add a.md' 'git add -f a.md' 'git add --patch' 'git add -n a.md' 'git commit -m x'; do
+for step in 'git add a.md' 'git add -f a.md' 'git add --patch' 'git add -n a.md' 'git commit -m x' 'git add -u'; do
 	chaperone check "$step" | head -1 | cut -d: -f1
 done
 cat ../Journal/day.md || true
@@ -157,13 +157,14 @@ cat ../Journal/day.md || true
 			t.Parallel()
 			w := newWorld(t, files{
 				"steps.sh": script, "Inbox/a.md": "a\n", "Journal/day.md": "canary\n",
-				".chaperone.json":         `{"private": [` + private + `], "rules": {"ask": ["Bash(git add --patch*)"]}}`,
-				"~/.claude/settings.json": `{"permissions": {"deny": ["Bash(git add -f *)"]}}`,
-				rehearsal.SettingsFile:    `{"defaultMode": "read-only", "environment": {"allowList": true}}`,
+				".chaperone.json":                 `{"private": [` + private + `], "rules": {"ask": ["Bash(git add --patch*)"]}}`,
+				"~/.claude/settings.json":         `{"permissions": {"deny": ["Bash(git add -f *)"]}}`,
+				"~/moved/chaperone/settings.json": `{"defaultMode": "read-only", "environment": {"allowList": true}, "rules": {"deny": ["Bash(git add -u)"]}}`,
 			})
+			w.Setenv("XDG_CONFIG_HOME", w.Path("~/moved"))
 			w.Model.On("[go]", bash("./steps.sh"))
 			w.run(0, "--mode", "standard", "--allow", "Bash(./steps.sh)", "--allow", "Bash(git add *)", "--deny", "Bash(git add -n *)", "[go]")
-			contains(t, w.told("[go]", 0), "allow\ndeny\nask\ndeny\nask\n")
+			contains(t, w.told("[go]", 0), "allow\ndeny\nask\ndeny\nask\ndeny\n")
 			equal(t, "the script read the note", w.Model.Saw("canary"), private == "")
 		})
 	}
