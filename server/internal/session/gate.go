@@ -108,8 +108,8 @@ func (t *Turn) attempt(ctx context.Context, c call) (consent, *refusal) {
 	if queued || given.by != byPolicy {
 		last, refusal = t.ruleAgain(c, first, given)
 	}
-	if refusal == nil && queued && given.standing != nil {
-		// Its conditions must hold when the call runs, and the calls before it may have changed them.
+	if refusal == nil && given.standing != nil && (queued || last.now.Settings != first.now.Settings) {
+		// Its conditions must hold when the call runs, and an edit or the calls before it may have changed them.
 		if given.standing, refusal = t.tryStanding(ctx, c, last); given.standing == nil && refusal == nil {
 			refusal = askAgain
 		}
