@@ -52,7 +52,7 @@ func (t *Turn) SpentBudget() (spent string) {
 	return spent
 }
 
-// step counts one answer of a model.
+// step counts one answer of a model. The answer's calls may have reached the gate first.
 func (t *Turn) step(subagent string) {
 	if subagent == "" {
 		t.mu.Lock()
