@@ -1,10 +1,7 @@
 import { build, type BuildOptions } from 'esbuild';
 import { copyFile, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-
-/** The path of something in the workspace. */
-export const inWorkspace = (path: string) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+import { inWorkspace } from './paths';
 
 /** Bundles entry points, given as output name to source. Chrome 114 is in the oldest Electron of either editor. */
 export async function bundle(entryPoints: Record<string, string>, outdir: string, options: BuildOptions = {}) {

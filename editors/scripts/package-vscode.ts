@@ -5,7 +5,8 @@ import { chmod, cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { buildVSCode, inWorkspace } from './build';
+import { buildVSCode } from './build';
+import { inWorkspace } from './paths';
 
 const { target, server, out } = parseArgs({
   options: {

@@ -112,6 +112,7 @@ function reader(stream: Readable) {
 }
 
 function writer(stream: Writable) {
-  const write = (data: Uint8Array | string) => new Promise<void>((resolve, reject) => stream.write(data, (error) => (error ? reject(error) : resolve())));
+  const write = (data: Uint8Array | string) =>
+    new Promise<void>((resolve, reject) => stream.write(data, (error) => (error ? reject(error) : resolve())));
   return new WriteableStreamMessageWriter({ ...endings(stream), write, end: () => void stream.end() });
 }

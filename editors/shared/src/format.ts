@@ -36,6 +36,12 @@ export function pathWithin(vault: string, uri: string): string | undefined {
   return path.startsWith(root) ? path.slice(root.length) : undefined;
 }
 
+/** A call's summary, without the vault's own path before it. */
+export function shortened(summary: string, vault: string | undefined): string {
+  const root = vault && `${pathOf(vault).replace(/\/$/, '')}/`;
+  return root && summary.replaceAll('\\', '/').startsWith(root) ? summary.slice(root.length) : summary;
+}
+
 /** Whether a link may be handed to the browser. Other schemes can run editor commands. */
 export function isWebUrl(url: string): boolean {
   return /^(https?:\/\/|mailto:)/i.test(url);

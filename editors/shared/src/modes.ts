@@ -4,7 +4,7 @@ import type { Mode, Session } from './protocol';
 export const modes: Record<Mode, { title: string; line: string }> = {
   'chat-only': { title: 'Chat only', line: 'Sees only what you attach. Can search the web.' },
   'read-only': { title: 'Read only', line: 'Reads and searches your files. Changes nothing.' },
-  standard: { title: 'Standard', line: 'Edits your files. Asks before it deletes or runs more than a look.' },
+  standard: { title: 'Standard', line: 'Edits your files. Asks before deleting, and before most commands.' },
   full: { title: 'Full access', line: 'Runs and deletes without asking. Your rules and marks still hold.' },
 };
 
@@ -17,10 +17,10 @@ export function modeInForce({ mode, override }: Standing): Mode {
   return override ?? mode;
 }
 
-/** What the badge says now, such as "Full access (override) · Plan". */
+/** What the badge says now, such as "Full access · override · Plan". */
 export function standingText(standing: Standing): string {
   const title = modes[modeInForce(standing)].title;
-  return `${title}${standing.override ? ' (override)' : ''}${standing.plan ? ' · Plan' : ''}`;
+  return `${title}${standing.override ? ' · override' : ''}${standing.plan ? ' · Plan' : ''}`;
 }
 
 /** The whole badge as one line, with a change that waits for the next turn. */

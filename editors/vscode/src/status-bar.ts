@@ -3,12 +3,8 @@ import type { Mode } from '@chaperone/shared/protocol';
 import type { Summary } from '@chaperone/shared/shell/shell';
 import * as vscode from 'vscode';
 
-const looks: Record<Mode, { icon: string; color: string }> = {
-  'chat-only': { icon: 'lock', color: 'charts.blue' },
-  'read-only': { icon: 'eye', color: 'charts.green' },
-  standard: { icon: 'shield', color: 'charts.yellow' },
-  full: { icon: 'warning', color: 'charts.red' },
-};
+// The icons have no colour here, because some themes' status bar is blue.
+const icons: Record<Mode, string> = { 'chat-only': 'lock', 'read-only': 'eye', standard: 'shield', full: 'warning' };
 
 /** The active chat's mode, and how many approvals wait. */
 export class StatusBar implements vscode.Disposable {
@@ -27,14 +23,14 @@ export class StatusBar implements vscode.Disposable {
     const { mode } = this;
     if (session) {
       const id = modeInForce(session);
-      mode.text = `$(${looks[id].icon}) ${badgeText(session)}`;
-      mode.color = new vscode.ThemeColor(looks[id].color);
+      mode.text = `$(${icons[id]}) ${badgeText(session)}`;
+      mode.backgroundColor = id === 'full' ? new vscode.ThemeColor('statusBarItem.errorBackground') : undefined;
       mode.tooltip = `Chaperone: ${modes[id].line}`;
       mode.command = 'chaperone.changeMode';
     } else {
       const trouble = 'detail' in server ? server.detail : undefined;
       mode.text = `$(${trouble ? 'error' : 'shield'}) Chaperone`;
-      mode.color = undefined;
+      mode.backgroundColor = undefined;
       mode.tooltip = trouble ?? 'Open the chat';
       mode.command = 'chaperone.openChat';
     }

@@ -46,6 +46,7 @@ export class Shell {
   private showing: string | null = null;
   private session: Session | undefined;
   private pending = 0;
+  private inboxFetches = 0;
   private focus: Focus | undefined;
   private marks: Marks = {};
   private unsaved: string[] = [];
@@ -191,7 +192,8 @@ export class Shell {
       this.showSummary();
     }
     if (event.type === 'approval' || event.type === 'approvalClosed') this.onChanged({ topic: 'inbox' });
-    const text = announcement(event);
+    // The server also passes on events of sessions that another process drives, and those are the inbox's to count.
+    const text = this.saved.tabs.includes(event.sessionId) && announcement(event);
     if (text && !(this.showing === event.sessionId && this.editor.isVisible())) {
       const run = () => this.run(this.command({ name: 'open', sessionId: event.sessionId }));
       this.editor.notify('warning', text, { title: 'Show', run });
@@ -216,8 +218,6 @@ export class Shell {
     const { session } = await this.request('session/get', { sessionId, after: Number.MAX_SAFE_INTEGER });
     if (session.id === this.saved.active) this.session ??= session;
   }
-
-  private inboxFetches = 0;
 
   private async fetchPending(): Promise<void> {
     const fetch = ++this.inboxFetches;

@@ -19,6 +19,8 @@ export class Chats {
   focusRequests = 0;
   private chosenVault: string | undefined;
   private wasReady = false;
+  // The latest command waits here while the server starts.
+  private command: ViewCommand | undefined;
   // Restoring and commands take turns, so that a command never acts on half-restored tabs.
   private queue: Promise<unknown>;
 
@@ -44,6 +46,7 @@ export class Chats {
     switch (message.type) {
       case 'surroundings':
         if (store.ready && !this.wasReady) this.enqueue(() => this.restore());
+        this.obey();
         this.wasReady = store.ready;
         break;
       case 'shown':
@@ -55,7 +58,8 @@ export class Chats {
         break;
       }
       case 'command':
-        this.enqueue(() => this.carryOut(message.command));
+        this.command = message.command;
+        this.obey();
         break;
     }
   }
@@ -137,10 +141,7 @@ export class Chats {
     try {
       await this.store.host.request('session/prompt', { sessionId: chat.id, text: draft.text, attachments });
     } catch (error) {
-      if (chat.transcript.prompts === prompts) {
-        this.setDraft(chat, { text: [draft.text, chat.draft.text].filter(Boolean).join('\n') });
-        this.attach(chat, draft.attachments);
-      }
+      if (chat.transcript.prompts === prompts) this.giveBack(chat, draft);
       throw error;
     } finally {
       chat.sending = false;
@@ -150,12 +151,27 @@ export class Chats {
 
   /** Rebuilds the tabs from the server, and starts a session when there is none. */
   async restore(): Promise<void> {
-    const { tabs, active } = this.store.saved;
+    const { tabs, active, drafts } = this.store.saved;
     const loads = await Promise.allSettled(tabs.map((id) => this.load(id)));
     // While the server is away, a chat that failed to load is not known to be gone.
     if (!this.store.ready) return;
     this.tabs = loads.flatMap((load) => (load.status === 'fulfilled' ? [load.value] : []));
+    const orphans = tabs.filter((id) => !this.tabs.some((chat) => chat.id === id)).flatMap((id) => drafts[id] ?? []);
     await this.settleOn(this.tabs.find(({ id }) => id === active));
+    // An empty session does not outlive its server, but what was typed for it does.
+    for (const draft of orphans) if (this.active) this.giveBack(this.active, draft);
+  }
+
+  private giveBack(chat: Chat, { text, attachments }: Draft): void {
+    this.setDraft(chat, { text: [text, chat.draft.text].filter(Boolean).join('\n') });
+    this.attach(chat, attachments);
+  }
+
+  private obey(): void {
+    const { command } = this;
+    if (!command || !this.store.ready) return;
+    this.command = undefined;
+    this.enqueue(() => this.carryOut(command));
   }
 
   private async carryOut(command: ViewCommand): Promise<void> {

@@ -43,7 +43,7 @@ export class Transcript {
         this.items.push({ kind: 'notice', text, level: event.level ?? 'info', problem: event.problem });
         break;
       case 'turnEnd':
-        if (event.result) this.put(`end ${turn}`, { kind: 'end', turn, result: event.result, restored: {} });
+        if (event.result) this.end(turn, event.result);
         break;
       case 'undo':
         this.restore(turn, event.undo?.files ?? []);
@@ -59,6 +59,13 @@ export class Transcript {
     for (const approval of pending) {
       if (!this.waiting.has(approval.id)) this.open(approval);
     }
+  }
+
+  private end(turn: number, result: PromptResult): void {
+    // An error that a notice has just given is not said twice.
+    const last = this.items.at(-1);
+    const error = last?.kind === 'notice' && last.text === result.error ? undefined : result.error;
+    this.put(`end ${turn}`, { kind: 'end', turn, result: { ...result, error }, restored: {} });
   }
 
   private open(approval: Approval): void {

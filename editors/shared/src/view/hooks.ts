@@ -80,9 +80,13 @@ export function useAction(): { busy: boolean; error?: string; act: (work: () => 
   return { ...state, act };
 }
 
-/** Gives an element the keyboard when it appears, and whenever the signal changes. */
-export function useFocus<T extends HTMLElement>(signal?: unknown) {
+/** Gives an element the keyboard when it appears, and whenever the signal changes, unless that is withheld. */
+export function useFocus<T extends HTMLElement>(signal?: unknown, withheld = false) {
   const element = useRef<T>(null);
-  useLayoutEffect(() => element.current?.focus(), [signal]);
+  const answered = useRef<{ signal: unknown } | undefined>(undefined);
+  useLayoutEffect(() => {
+    if (!withheld && (!answered.current || answered.current.signal !== signal)) element.current?.focus();
+    answered.current = { signal };
+  }, [signal, withheld]);
   return element;
 }

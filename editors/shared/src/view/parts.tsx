@@ -55,6 +55,25 @@ export function Code({ text }: { text: string }) {
   return <code>{revealed(text)}</code>;
 }
 
+/** A sentence from the server, which quotes commands and paths in backticks. */
+export function Sentence({ text }: { text: string }) {
+  return text
+    .split(/`([^`]+)`/)
+    .map((piece, index) => (index % 2 ? <Code key={index} text={piece} /> : revealed(piece)));
+}
+
+/** The rules that a choice would save. */
+export function SavedRules({ lead, rules }: { lead: string; rules: string[] }) {
+  return (
+    <p class="ch-hint ch-list">
+      {lead}{' '}
+      {rules.map((rule) => (
+        <Code key={rule} text={rule} />
+      ))}
+    </p>
+  );
+}
+
 /** A block of exact text that scrolls when it is long. */
 export function Block({ children }: { children: ComponentChildren }) {
   return (

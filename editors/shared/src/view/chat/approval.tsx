@@ -6,7 +6,7 @@ import type { AnswerParams, Approval, Choice, FileEdit } from '../../protocol';
 import { Fold } from '../fold';
 import { useAction, useChats, useStore } from '../hooks';
 import { Markdown } from '../markdown';
-import { Block, Code, Failure, FileLink, Form, Tag, type Tone } from '../parts';
+import { Block, Failure, FileLink, Form, SavedRules, Sentence, Tag, type Tone } from '../parts';
 import { Questions } from './questions';
 
 export type Answer = (params: Omit<AnswerParams, 'approvalId'>) => void;
@@ -94,7 +94,9 @@ function Subject({ approval }: { approval: Approval }) {
       {edits.map((edit) => (
         <Diff key={edit.uri} edit={edit} />
       ))}
-      <p>{reason}</p>
+      <p>
+        <Sentence text={reason} />
+      </p>
     </>
   );
 }
@@ -156,10 +158,10 @@ function Choices({ approval, answer }: { approval: Approval; answer: Answer }) {
   const plan = approval.kind === 'plan';
   const titles = plan ? { ...choiceTitles, once: 'Approve plan', deny: 'Keep planning' } : choiceTitles;
   const deny = () => answer({ choice: 'deny', message: message.trim() || undefined });
-  const hint = plan ? 'What should change? (optional)' : 'What to do instead (optional)';
+  const hint = plan ? 'What to change' : 'Say why (optional)';
   return (
     <>
-      <div class="ch-row ch-wrap">
+      <div class="ch-row ch-wrap ch-choices">
         {choices
           .filter((choice) => choice !== 'deny')
           .map((choice) => (
@@ -169,12 +171,7 @@ function Choices({ approval, answer }: { approval: Approval; answer: Answer }) {
           ))}
       </div>
       {rules.length > 0 && (choices.includes('session') || choices.includes('always')) && (
-        <p class="ch-hint ch-list">
-          “Session” and “always” save{' '}
-          {rules.map((rule) => (
-            <Code key={rule} text={rule} />
-          ))}
-        </p>
+        <SavedRules lead="“Session” and “always” save" rules={rules} />
       )}
       <Form onSubmit={deny}>
         <button type="submit">{titles.deny}</button>

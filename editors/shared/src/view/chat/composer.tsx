@@ -13,7 +13,7 @@ export function Composer({ chat, session }: { chat: Chat; session: Session }) {
   const store = useStore();
   const chats = useChats();
   const id = useId();
-  const box = useFocus<HTMLTextAreaElement>(chats.focusRequests);
+  const box = useFocus<HTMLTextAreaElement>(chats.focusRequests, chats.popover !== undefined);
   const { text, attachments } = chat.draft;
   const editor = useEditorChips(session, attachments);
   // The caret is unknown, and so nothing is suggested, until the user types and after they press Escape.
@@ -44,7 +44,8 @@ export function Composer({ chat, session }: { chat: Chat; session: Session }) {
     else if (option && !event.shiftKey && (key === 'Enter' || key === 'Tab')) accept(option);
     else if (option && key === 'Escape') setCaret(undefined);
     else if (key === 'Enter' && !event.shiftKey) send();
-    else if (key === 'Escape' && chat.busy) store.run(store.host.request('session/cancel', { sessionId: chat.id }));
+    else if (key === 'Escape' && chat.busy && !chats.popover)
+      store.run(store.host.request('session/cancel', { sessionId: chat.id }));
     else return;
     event.preventDefault();
   };
@@ -53,8 +54,10 @@ export function Composer({ chat, session }: { chat: Chat; session: Session }) {
     const uris = data.getData('text/uri-list').split(/\r?\n/);
     const files = uris.filter((uri) => uri.startsWith('file:')).map((uri) => Promise.resolve({ uri }));
     const added = files.length ? files : imagesIn(data);
-    if (added.length === 0) return;
+    if (added.length + data.files.length === 0) return;
     event.preventDefault();
+    if (added.length === 0)
+      store.setError('Only images can be pasted or dropped. Use Attach files, or @, for the rest.');
     store.run(Promise.all(added).then((list) => chats.attach(chat, list)));
   };
 
@@ -90,7 +93,7 @@ export function Composer({ chat, session }: { chat: Chat; session: Session }) {
             ref={box}
             rows={2}
             aria-label="Message"
-            placeholder={chat.busy ? 'Escape stops the agent' : 'Ask anything. @ for files, / for commands'}
+            placeholder={chat.busy ? 'Escape stops the agent' : 'Ask, @ a file or / a command'}
             aria-autocomplete="list"
             aria-controls={options.length ? id : undefined}
             aria-activedescendant={options.length ? `${id}${highlighted}` : undefined}

@@ -1,20 +1,24 @@
 import { ShieldX } from 'lucide-preact';
 import { useId } from 'preact/hooks';
+import { shortened } from '../../format';
 import { modes } from '../../modes';
 import type { Denial, Mode, PromptResult } from '../../protocol';
 import type { Chat } from '../../state/chat';
 import { useAction, useChats, useStore } from '../hooks';
-import { Code, Failure, ModeIcon } from '../parts';
+import { Code, Failure, ModeIcon, SavedRules, Sentence } from '../parts';
 
 /** Lists calls that were not run, each once. */
 export function Denials({ denials }: { denials: Denial[] }) {
+  const { vault } = useChats();
   const distinct = new Map(denials.map((denial) => [`${denial.tool} ${denial.summary}`, denial]));
   return (
     <ul class="ch-stack">
       {[...distinct].map(([key, { tool, summary, reason }]) => (
         <li key={key}>
-          <strong>{tool}</strong> {summary && <Code text={summary} />}
-          <div class="ch-hint">{reason}</div>
+          <strong>{tool}</strong> {summary && <Code text={shortened(summary, vault)} />}
+          <div class="ch-hint">
+            <Sentence text={reason} />
+          </div>
         </li>
       ))}
     </ul>
@@ -53,14 +57,9 @@ export function DenialCard({ chat, result, latest }: { chat: Chat; result: Promp
       {latest && rules.length > 0 && (
         <>
           <button class="ch-primary" onClick={() => retryAfter(grant)}>
-            Allow just this and retry
+            Allow for this session and retry
           </button>
-          <p class="ch-hint ch-list">
-            Saves, for this session,{' '}
-            {rules.map((rule) => (
-              <Code key={rule} text={rule} />
-            ))}
-          </p>
+          <SavedRules lead="Keeps the mode, and saves" rules={rules} />
         </>
       )}
       {latest &&

@@ -63,15 +63,22 @@ function Models({ session }: Props) {
   return <Picker label="Model" current={session.model ?? ownDefault?.id ?? ''} {...{ options, onChoose }} />;
 }
 
+// Choosing such an engine leads to a card with the next step.
+const troubles: Record<string, string> = {
+  missing: 'Not installed.',
+  outdated: 'Too old.',
+  'logged-out': 'Not logged in.',
+};
+
 function Engines({ session }: Props) {
   const { status } = useStore();
   const chats = useChats();
   const choose = useChoose();
   if (!status) return <Empty>Looking for engines…</Empty>;
-  const options = status.engines.map(({ name, title, version, path, problem, note }) => ({
+  const options = status.engines.map(({ name, title, version, path, problemKind = '', note }) => ({
     id: name,
     title: `${title} ${version}`,
-    line: [problem ?? path, note].filter(Boolean).join('\n'),
+    line: [troubles[problemKind] ?? path, note].filter(Boolean).join('\n'),
   }));
   const onChoose = (engine: string) => choose(async () => engine === session.engine || chats.setEngine(engine));
   return <Picker label="Engine for a new chat" current={session.engine} {...{ options, onChoose }} />;

@@ -58,7 +58,7 @@ function Field({ question, reply, onChange }: { question: Question; reply: Reply
             onChange={(event) => choose(label, event.currentTarget.checked)}
           />
           <span>
-            {label} <span class="ch-hint">{description}</span>
+            {label} {description && <span class="ch-hint">— {description}</span>}
           </span>
         </label>
       ))}

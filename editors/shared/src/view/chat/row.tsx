@@ -1,11 +1,11 @@
 import { CircleAlert, Info, TriangleAlert } from 'lucide-preact';
-import { count, revealed } from '../../format';
+import { count, revealed, shortened } from '../../format';
 import type { ToolCall } from '../../protocol';
 import type { Chat } from '../../state/chat';
 import type { Item } from '../../state/transcript';
 import { Fold } from '../fold';
 import { Markdown } from '../markdown';
-import { Block, Tag, type Tone } from '../parts';
+import { Block, Sentence, Tag, type Tone } from '../parts';
 import { ApprovalCard, ClosedApproval } from './approval';
 import { DenialCard } from './denial';
 import { ContextList, TurnReceipt } from './receipt';
@@ -18,7 +18,7 @@ export function Row({ chat, item, latest }: { chat: Chat; item: Item; latest: bo
     case 'text':
       return <Markdown text={item.text} />;
     case 'tool':
-      return <Tool call={item.call} />;
+      return <Tool call={item.call} vault={chat.session?.vault} />;
     case 'approval':
       if (item.outcome) return <ClosedApproval approval={item.approval} outcome={item.outcome} />;
       return <ApprovalCard approval={item.approval} />;
@@ -63,7 +63,9 @@ export function Notice({ level, text }: { level: keyof typeof noticeIcons; text:
   return (
     <p class={`ch-notice ch-notice-${level}`}>
       <Icon />
-      <span>{text}</span>
+      <span>
+        <Sentence text={text} />
+      </span>
     </p>
   );
 }
@@ -83,19 +85,23 @@ function standing({ status, verdict }: ToolCall): [string, Tone] {
   }
 }
 
-function Tool({ call }: { call: ToolCall }) {
+function Tool({ call, vault }: { call: ToolCall; vault: string | undefined }) {
   const [words, tone] = standing(call);
   const summary = (
     <>
       <strong class="ch-tool-name">{call.subagent ? `↳ ${call.name}` : call.name}</strong>
-      <code class="ch-clip">{revealed(call.summary)}</code>
+      <code class="ch-clip">{revealed(shortened(call.summary, vault))}</code>
       <Tag tone={tone}>{words}</Tag>
     </>
   );
   return (
     <Fold class="ch-tool" summary={summary}>
       {call.subagent && <p class="ch-hint">Called by a subagent.</p>}
-      {call.reason && <p class="ch-hint">{call.reason}</p>}
+      {call.reason && (
+        <p class="ch-hint">
+          <Sentence text={call.reason} />
+        </p>
+      )}
       <Block>{revealed(JSON.stringify(call.input ?? {}, null, 2))}</Block>
       {call.output && <Block>{call.output}</Block>}
     </Fold>

@@ -43,7 +43,7 @@ export function ChatScreen() {
     <>
       {chats.tabs.length > 1 && <Tabs />}
       <Messages key={`messages ${chat.id}`} chat={chat}>
-        {chat.untouched && !setup && <Welcome session={session} />}
+        {chat.untouched && !setup && !session.gaps?.length && <Welcome session={session} />}
         {chat.untouched && <Offers vault={session.vault} />}
         {setup}
         <Gaps session={session} />
@@ -110,7 +110,7 @@ function Gaps({ session }: { session: Session }) {
       {gaps.map(({ name, text }) => (
         <div key={name} class="ch-stack">
           <p>{text}</p>
-          <button onClick={() => accept(name)}>Accept “{name}” for this chat</button>
+          <button onClick={() => accept(name)}>Accept the gap “{name}” for this chat</button>
         </div>
       ))}
       <p class="ch-hint">Nothing is sent until you accept each of these, or change the engine or the mode.</p>

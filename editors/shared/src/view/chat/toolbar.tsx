@@ -37,24 +37,26 @@ export function Toolbar({ chat, session, onSend }: { chat: Chat; session: Sessio
           {...opens(chats, 'mode')}
         >
           <ModeIcon mode={mode} />
-          <span class="ch-clip">{modes[mode].title}</span>
+          <span class="ch-clip">{modes[mode].title}</span>{' '}
           {session.override && <span class="ch-tag ch-caution">override</span>}
         </button>
         {mode !== 'chat-only' && (
           <button
             class="ch-quiet"
+            aria-label="Plan"
             aria-pressed={session.plan}
             title="Plan first: nothing changes until you approve a plan"
             onClick={() => store.run(chats.togglePlan(chat))}
           >
             <ListChecks />
-            Plan
+            <span class="ch-plan-label">Plan</span>
           </button>
         )}
         <div class="ch-toolbar-end">
+          <IconButton icon={ScanEye} label="Preview what will be sent" {...opens(chats, 'preview')} />
           <IconButton icon={Paperclip} label="Attach files" onClick={() => store.run(attach())} />
           {chat.busy ? (
-            <IconButton icon={Square} label="Stop" class="ch-send" onClick={stop} />
+            <IconButton icon={Square} label="Stop" class="ch-send ch-stop" onClick={stop} />
           ) : (
             <IconButton icon={ArrowUp} label="Send" class="ch-send ch-primary" disabled={!onSend} onClick={onSend} />
           )}
@@ -74,18 +76,23 @@ export function Footer({ session }: { session: Session }) {
   const { status } = useStore();
   const chats = useChats();
   const engine = status?.engines.find(({ name }) => name === session.engine)?.title ?? session.engine;
-  const model = session.model && session.model !== 'default' ? session.model : 'Default model';
+  const model = session.model && session.model !== 'default' ? session.model : undefined;
   return (
     <div class="ch-footer">
       <button class="ch-quiet" aria-label={`Engine: ${engine}`} title="Change engine" {...opens(chats, 'engine')}>
         <span class="ch-clip">{engine}</span>
       </button>
-      <button class="ch-quiet" aria-label={`Model: ${model}`} title="Change model" {...opens(chats, 'model')}>
-        <span class="ch-clip">{model}</span>
+      <button
+        class="ch-quiet"
+        aria-label={`Model: ${model ?? 'default'}`}
+        title="Change model"
+        {...opens(chats, 'model')}
+      >
+        <span class="ch-clip">{model ?? 'Model'}</span>
       </button>
       <div class="ch-toolbar-end">
         <Meter {...session.usage} />
-        <IconButton icon={ScanEye} label="Preview what will be sent" {...opens(chats, 'preview')} />
+
         <IconButton icon={Ellipsis} label="More actions" {...opens(chats, 'more')} />
       </div>
     </div>

@@ -5,7 +5,7 @@ import { Denials } from '../chat/denial';
 import { Fold } from '../fold';
 import { useAction, useChats, useFocus, useQuery, useStore } from '../hooks';
 import { Markdown } from '../markdown';
-import { Code, Failure, FileLink, Link, Tag, type Tone } from '../parts';
+import { Code, Failure, FileLink, Link, Sentence, Tag, type Tone } from '../parts';
 
 /** What waits for the user, and what ran while they were away. */
 export function Inbox() {
@@ -91,7 +91,11 @@ function RunCard({ run }: { run: Run }) {
         {facts.filter(Boolean).join(' · ')}
         {sessionId && <> · {<ChatLink sessionId={sessionId} />}</>}
       </p>
-      {run.detail && <p>{run.detail}</p>}
+      {run.detail && (
+        <p>
+          <Sentence text={run.detail} />
+        </p>
+      )}
       {run.text && <Markdown text={run.text} />}
       {changes.length + uncovered.length > 0 && (
         <Fold summary={<span>Changed {count(changes.length, 'file')}</span>}>
@@ -116,7 +120,7 @@ function RunCard({ run }: { run: Run }) {
       )}
       {run.resumable && (
         <>
-          {proposals.length > 0 && <p class="ch-hint">Answer its {count(proposals.length, 'proposal')} above first.</p>}
+          {proposals.length > 0 && <p class="ch-hint">It goes on with the proposals that you allow above.</p>}
           <button class={proposals.length ? '' : 'ch-primary'} onClick={() => act(resume)}>
             {busy ? 'Running…' : 'Resume run'}
           </button>

@@ -1,10 +1,10 @@
 import { useState } from 'preact/hooks';
-import { revealed, when } from '../../format';
+import { revealed, shortened, when } from '../../format';
 import { modes } from '../../modes';
 import type { LogEntry } from '../../protocol';
 import { Fold } from '../fold';
 import { useChats, useFocus, useQuery } from '../hooks';
-import { Block, Checkbox, Code, Empty, Failure, Select, Verdict } from '../parts';
+import { Block, Checkbox, Code, Empty, Failure, Select, Sentence, Tag, Verdict } from '../parts';
 import { ChatLink } from './inbox';
 
 const page = 200;
@@ -83,16 +83,20 @@ export function Log() {
 }
 
 function Entry({ entry }: { entry: LogEntry }) {
+  const { vault } = useChats();
   const summary = (
     <>
       <strong class="ch-tool-name">{entry.tool}</strong>
-      <code class="ch-clip">{revealed(entry.summary)}</code>
+      <code class="ch-clip">{revealed(shortened(entry.summary, vault))}</code>
+      {entry.verdict !== 'deny' && entry.outcome === 'not-run' && <Tag tone="bad">not run</Tag>}
       <Verdict verdict={entry.verdict} />
     </>
   );
   return (
     <Fold class="ch-tool" summary={summary}>
-      <p>{entry.reason}</p>
+      <p>
+        <Sentence text={entry.reason} />
+      </p>
       <dl class="ch-facts">
         <dt>When</dt>
         <dd>

@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import { modeIds, modes } from '../../modes';
 import type { CheckParams, Mode, Rule, RuleParams } from '../../protocol';
 import { useAction, useQuery, useStore } from '../hooks';
-import { Code, Failure, Form, Select, Verdict } from '../parts';
+import { Code, Failure, Form, Select, Sentence, Verdict } from '../parts';
 
 interface Props {
   vault: string | undefined;
@@ -122,7 +122,7 @@ export function TryCommand({ vault }: Pick<Props, 'vault'>) {
       <div class="ch-stack" role="status" aria-label="Verdict on the command">
         {data && (
           <p>
-            <Verdict verdict={data.verdict} /> {data.reason}
+            <Verdict verdict={data.verdict} /> <Sentence text={data.reason} />
           </p>
         )}
         {data &&
@@ -132,7 +132,9 @@ export function TryCommand({ vault }: Pick<Props, 'vault'>) {
               <Verdict verdict={part.verdict} />
               <div>
                 <Code text={part.text} />
-                <div class="ch-hint">{part.reason}</div>
+                <div class="ch-hint">
+                  <Sentence text={part.reason} />
+                </div>
               </div>
             </div>
           ))}

@@ -5,7 +5,7 @@ import { modes } from '../../modes';
 import type { Mode, Settings, UpdateSettingsParams } from '../../protocol';
 import { Notice } from '../chat/row';
 import { useQuery, useStore } from '../hooks';
-import { Code, Failure, FileLink, Select } from '../parts';
+import { Code, Failure, FileLink, Select, Sentence } from '../parts';
 import { modeOptions, Rules, TryCommand } from './rules';
 import { EnginePath, ServerPath } from './setup';
 
@@ -40,7 +40,7 @@ export function SettingsPane({ vault, sessionId, onDefaultMode }: Props) {
       ))}
 
       <h3>Modes</h3>
-      <Setting name="Default mode" line={`New chats in every vault. ${modes[defaultMode].line}`}>
+      <Setting name="Default mode" line={`For new chats. ${modes[defaultMode].line}`}>
         {(id) => <Select id={id} value={defaultMode} options={modeOptions} onChange={setGlobalMode} />}
       </Setting>
       <Setting name="Mode for this vault" line={vaultDefaultMode && modes[vaultDefaultMode].line}>
@@ -111,7 +111,11 @@ export function SettingsPane({ vault, sessionId, onDefaultMode }: Props) {
           <strong>{engine.title}</strong>
           <EnginePath engine={engine} value={settings.enginePaths[engine.name] ?? ''} />
           {engine.path && <p class="ch-hint">{`Version ${engine.version || 'unknown'} at ${engine.path}`}</p>}
-          {engine.problem && <p class="ch-hint">{engine.problem}</p>}
+          {engine.problem && (
+            <p class="ch-hint">
+              <Sentence text={engine.problem} />
+            </p>
+          )}
           {engine.note && <Notice level="info" text={engine.note} />}
         </div>
       ))}

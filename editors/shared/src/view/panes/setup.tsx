@@ -3,7 +3,7 @@ import { useContext, useState } from 'preact/hooks';
 import type { Surroundings } from '../../host';
 import type { EngineStatus } from '../../protocol';
 import { ChatsContext, useAction, useStore } from '../hooks';
-import { Block, Empty, Failure, Form } from '../parts';
+import { Block, Empty, Failure, Form, Sentence } from '../parts';
 
 interface PathProps {
   label: string;
@@ -25,7 +25,7 @@ export function PathField({ label, value, onSave }: PathProps) {
         <input
           type="text"
           aria-label={label}
-          placeholder="Path (found by itself when empty)"
+          placeholder="Path, or empty to find it"
           spellcheck={false}
           value={typed ?? value}
           onInput={(event) => setTyped(event.currentTarget.value)}
@@ -92,7 +92,9 @@ export function EngineSetup({ engine }: { engine: EngineStatus }) {
       <h3>
         {headings[engine.problemKind ?? ''] ?? 'Set up'} {engine.title}
       </h3>
-      <p>{engine.problem}</p>
+      <p>
+        <Sentence text={engine.problem ?? ''} />
+      </p>
       {engine.problemKind !== 'logged-out' && <EnginePath engine={engine} value="" />}
       <div class="ch-row ch-wrap">
         <button class="ch-primary" onClick={() => act(() => Promise.all([store.fetchStatus(), chats?.restore()]))}>
