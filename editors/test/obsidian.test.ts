@@ -1,0 +1,205 @@
+// @vitest-environment jsdom
+// The plugin's built main.js on obsidian-test-mocks, with the real server and the real Claude Code.
+// The mocks are not Obsidian: they show that the plugin uses its API soundly, and nothing of how the app behaves.
+import 'obsidian-test-mocks/vitest-setup';
+import { execFileSync } from 'node:child_process';
+import { readFileSync, renameSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { compileFunction } from 'node:vm';
+import * as obsidian from 'obsidian-test-mocks/obsidian';
+import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import manifest from '../obsidian/manifest.json';
+import { inWorkspace } from '../scripts/paths';
+import { programs } from './support/programs';
+import { bash, call, say, settingsFile, World } from './support/world';
+
+type OpenableView = Record<'onOpen' | 'onClose', () => Promise<void>> & { containerEl: HTMLElement };
+
+const notes = { 'Ideas.md': 'one\n', 'Journal/Monday.md': 'dear-diary' };
+
+beforeAll(() => {
+  execFileSync('npm', ['run', 'package:obsidian', '--', '--out', 'dist/test/obsidian'], { cwd: inWorkspace('') });
+  // In Electron a Buffer is one of the page's Uint8Arrays. jsdom brings a class of its own.
+  vi.stubGlobal('Uint8Array', Object.getPrototypeOf(Buffer));
+  // jsdom lays nothing out.
+  vi.stubGlobal(
+    'ResizeObserver',
+    class {
+      observe = vi.fn();
+      disconnect = vi.fn();
+    },
+  );
+  Element.prototype.scrollIntoView = vi.fn();
+});
+
+/** Loads main.js as Obsidian does, with the world's environment as the only one that it can see. */
+function loadPlugin(world: World, app: obsidian.App): obsidian.Plugin {
+  const module = { exports: {} as { default: new (app: obsidian.App, manifest: object) => obsidian.Plugin } };
+  const nodeRequire = createRequire(inWorkspace('package.json'));
+  const require = (name: string): unknown => (name === 'obsidian' ? obsidian : nodeRequire(name));
+  const main = compileFunction(readFileSync(inWorkspace('dist/test/obsidian/main.js'), 'utf8'), [
+    'module',
+    'require',
+    'process',
+  ]);
+  Reflect.apply(main, undefined, [module, require, { env: world.env, pid: process.pid, platform: process.platform }]);
+  return new module.exports.default(app, manifest);
+}
+
+async function start(onPath = [programs.claude, programs.server]) {
+  const world = await World.start(notes, onPath);
+  const adapter = obsidian.FileSystemAdapter.create__(world.vault).asOriginalType__();
+  const app = obsidian.App.createConfigured__({ adapter, files: notes });
+  const plugin = loadPlugin(world, app);
+  const notices = vi.spyOn(obsidian.Notice.prototype, 'constructor__');
+
+  // The mocks build no view for a leaf, so that step is done here.
+  let view: OpenableView | undefined;
+  vi.spyOn(app.workspace, 'ensureSideLeaf').mockImplementation(async (type) => {
+    const leaf = obsidian.WorkspaceLeaf.create2__(app);
+    if (view) return leaf;
+    view = plugin.views__.get(type)?.(leaf.asOriginalType3__()) as unknown as OpenableView;
+    document.body.append(view.containerEl);
+    await view.onOpen();
+    return leaf;
+  });
+  plugin.load();
+  app.workspace.setLayoutReady__();
+  onTestFinished(async () => {
+    await view?.onClose();
+    plugin.unload();
+    await expect.poll(() => world.processes()).toEqual([]);
+    document.body.replaceChildren();
+    vi.restoreAllMocks();
+    await world.stop();
+  });
+  return {
+    world,
+    app,
+    plugin,
+    command: (id: string): unknown => plugin.commands__.get(id)?.callback?.(),
+    status: () => plugin.statusBarItems__.map((item) => item.textContent).filter(Boolean),
+    notice: (text: string) =>
+      until(() =>
+        (notices.mock.contexts as obsidian.Notice[]).find(({ messageEl }) => messageEl.textContent.includes(text)),
+      ),
+  };
+}
+
+const until = <T>(find: () => T | undefined | null) => vi.waitUntil(find, { timeout: 60_000 });
+
+function find<T extends HTMLElement>(selector: string, text = '', within: ParentNode = document): Promise<T> {
+  return until(() => [...within.querySelectorAll<T>(selector)].find((element) => element.textContent.includes(text)));
+}
+
+function fill(field: HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement, value: string): void {
+  field.value = value;
+  for (const type of ['input', 'change']) field.dispatchEvent(new Event(type, { bubbles: true }));
+}
+
+async function send(prompt: string): Promise<void> {
+  await find('[aria-label="Send"]');
+  fill(await find<HTMLTextAreaElement>('textarea'), prompt);
+  (await find('[aria-label="Send"]:enabled')).click();
+}
+
+/** Opens a note in an editor, as the active one. */
+async function edit(app: obsidian.App, path: string, text: string): Promise<obsidian.MarkdownView> {
+  const leaf = app.workspace.getLeaf();
+  const view = obsidian.MarkdownView.create2__(leaf);
+  view.file = await until(() => app.vault.getFileByPath(path));
+  await leaf.openFile(view.file);
+  view.editor.setValue(text);
+  app.workspace.activeEditor = view.asOriginalType7__();
+  app.workspace.trigger('file-open', view.file);
+  return view;
+}
+
+test('the palette opens the picker, and a notice leads to an approval', async () => {
+  const { world, app, command, status, notice } = await start();
+  command('change-mode');
+  (await find('[role="option"]', 'Read only')).click();
+  await expect.poll(status).toEqual(['Read only']);
+  command('new-session');
+  await expect.poll(status).toEqual(['Standard']);
+
+  await world.on('[remove]', { text: 'Wait.', hold: true, ...bash('rm Ideas.md') }, say('Removed [[Journal/Monday]].'));
+  await send('[remove]');
+  await find('.ch-markdown', 'Wait.');
+  command('about');
+  await find('dd', manifest.version);
+  await world.release('[remove]');
+  const { messageEl } = await notice('needs your approval');
+  await expect.poll(status).toEqual(['Standard', '1 waiting']);
+  (await find('button', 'Show', messageEl)).click();
+  (await find('button', 'Allow once')).click();
+  (await find('.ch-markdown [role="link"]')).click();
+  await expect.poll(() => app.workspace.getActiveFile()?.path).toBe('Journal/Monday.md');
+  expect(world.read('Ideas.md')).toBeUndefined();
+
+  (await find('[aria-label="More actions"]')).click();
+  (await find('[role="option"]', 'Export')).click();
+  await notice('Saved the chat as remove.md');
+  expect(await app.vault.adapter.read('remove.md')).toContain('Removed');
+});
+
+test('the settings tab finds a missing server, and keeps nothing in the vault', async () => {
+  const { world, app, plugin } = await start([programs.claude]);
+  const tab = plugin.settingTabs__[0] as unknown as obsidian.PluginSettingTab;
+  document.body.append(tab.containerEl);
+  tab.display();
+  await find('h3', 'Install the Chaperone server');
+  fill(await find<HTMLInputElement>('input'), programs.server);
+  (await find('button', 'Save')).click();
+  await find('p', 'Version');
+  tab.hide();
+
+  tab.update();
+  tab.renderTab__();
+  fill(await find<HTMLSelectElement>('select'), 'read-only');
+  await expect.poll(() => world.read(settingsFile)).toContain('"read-only"');
+  tab.hide();
+  expect(app.loadLocalStorage('chaperone-server-path')).toBe(programs.server);
+  expect(plugin.data__).toEqual({});
+});
+
+test('the file menu marks a folder private, and a rename keeps it so', async () => {
+  const { world, app, command, status, notice } = await start();
+  command('open-chat');
+  await find('textarea');
+  const folder = await until(() => app.vault.getFolderByPath('Journal'));
+  const menu = obsidian.Menu.create2__();
+  app.workspace.trigger('file-menu', menu, folder, 'file-explorer');
+  menu.menuItems__.find((item) => item.title__ === 'Mark private')?.onClick__?.(new MouseEvent('click'));
+  await notice('Journal is private');
+  await edit(app, 'Journal/Monday.md', notes['Journal/Monday.md']);
+  await expect.poll(status).toContain('Private');
+  await find('.ch-chip', 'is private, not sent');
+
+  renameSync(world.path('Journal'), world.path('Diary'));
+  await app.vault.rename(folder, 'Diary');
+  await expect.poll(() => world.read('.chaperone.json')).toContain('Diary');
+});
+
+test('a selection is attached, and a note is not written until its typing is saved', async () => {
+  const { world, app, command } = await start();
+  const view = await edit(app, 'Ideas.md', 'one\nunsaved-words');
+  view.editor.setSelection({ line: 1, ch: 0 }, { line: 1, ch: 13 });
+  app.workspace.trigger('editor-change', view.editor, view);
+  app.workspace.trigger('active-leaf-change', view.leaf);
+  command('ask-about-selection');
+  await find('.ch-chip', '1 line of Ideas.md');
+  const file_path = world.path('Ideas.md');
+  const rewrite = [call('Read', { file_path }), call('Write', { file_path, content: 'new' })];
+  await world.on('[first]', ...rewrite, say('Tried once.'));
+  await send('[first]');
+  await find('.ch-markdown', 'Tried once.');
+  expect(await world.received()).toContain('unsaved-words');
+  expect(world.read('Ideas.md')).toBe('one\n');
+
+  await app.vault.modify(await until(() => view.file), view.editor.getValue());
+  await world.on('[second]', ...rewrite, say('Tried twice.'));
+  await send('[second]');
+  await find('.ch-markdown', 'Tried twice.');
+  expect(world.read('Ideas.md')).toBe('new');
+});

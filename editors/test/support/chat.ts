@@ -1,0 +1,52 @@
+import type { FrameLocator, Locator, Page } from 'playwright-core';
+
+/** The shared view, as a user finds their way around it. */
+export class ChatView {
+  constructor(readonly root: Page | FrameLocator) {}
+
+  get box(): Locator {
+    return this.root.getByRole('textbox', { name: 'Message' });
+  }
+
+  get picker(): Locator {
+    return this.root.getByRole('listbox', { name: 'Permission mode' });
+  }
+
+  /** The mode badge, when it says exactly this. */
+  badge(text: string): Locator {
+    return this.button(`Permission mode: ${text}`);
+  }
+
+  button(name: string | RegExp): Locator {
+    return this.root.getByRole('button', { name, exact: true });
+  }
+
+  card(name: string | RegExp): Locator {
+    return this.root.getByRole('group', { name });
+  }
+
+  text(text: string | RegExp): Locator {
+    return this.root.getByText(text).last();
+  }
+
+  async send(prompt: string): Promise<void> {
+    await this.idle();
+    await this.box.fill(prompt);
+    await this.box.press('Enter');
+  }
+
+  /** Waits for a reply with this text, and for its turn to end. */
+  async reply(text: string): Promise<void> {
+    await this.root.locator('.ch-markdown', { hasText: text }).last().waitFor();
+    await this.idle();
+  }
+
+  async chooseMode(title: string): Promise<void> {
+    await this.button(/^Permission mode/).click();
+    await this.picker.getByRole('option', { name: title }).click();
+  }
+
+  idle(): Promise<void> {
+    return this.button('Send').waitFor();
+  }
+}

@@ -1,0 +1,280 @@
+// The packaged extension in real VS Code, with the real server and the real Claude Code.
+// The window is slow to open, so the tests share it, and each goes on from where the last one stopped.
+import { spawnSync } from 'node:child_process';
+import type { Page } from 'playwright-core';
+import { afterEach, beforeAll, expect, test, vi } from 'vitest';
+import { launch, seriousFaults, shot } from './support/browser';
+import { ChatView } from './support/chat';
+import { startCodeServer, Workbench } from './support/code-server';
+import { programs } from './support/programs';
+import { bash, call, say, settingsFile, World } from './support/world';
+
+let world: World;
+let page: Page;
+let code: Workbench;
+let chat: ChatView;
+
+beforeAll(async () => {
+  world = await World.start({
+    'Ideas.md': '# Ideas\n\n- Plant tomatoes in April\n- Learn to bake sourdough\n- Take the night train to Lisbon\n',
+    'Inbox/Recipes.md': '# Recipes\n',
+    'Journal/Monday.md': 'dear-diary\n',
+    // A folder's own settings must not choose the program that runs.
+    '.vscode/settings.json': '{"chaperone.serverPath": "/bin/false"}',
+  });
+  const [server, browser] = await Promise.all([startCodeServer(world), launch()]);
+  page = await browser.newPage({ viewport: { width: 1000, height: 680 }, colorScheme: 'dark' });
+  page.setDefaultTimeout(120_000);
+  await page.goto(server.url);
+  code = new Workbench(page);
+  chat = new ChatView(page.frameLocator('iframe.webview.ready').frameLocator('#active-frame'));
+  return async () => {
+    await browser.close();
+    await server.stop();
+    await vi.waitFor(() => expect(world.processes(/chaperone serve|claude /)).toEqual([]), { timeout: 60_000 });
+    await world.stop();
+  };
+});
+
+afterEach(async ({ task }) => {
+  if (task.result?.state === 'fail') await page.screenshot({ path: shot(`failed ${task.name}`) });
+});
+
+async function inspect(name: string): Promise<void> {
+  await page.screenshot({ path: shot(name) });
+  // A webview is see-through, and axe-core cannot look behind it.
+  await chat.root.locator('main').evaluate((main) => (main.style.background = 'var(--vscode-sideBar-background)'));
+  const frame = await (await chat.root.locator('main').elementHandle()).ownerFrame();
+  expect.soft(frame && (await seriousFaults(frame))).toEqual([]);
+}
+
+test('the palette and the toolbar open the same picker, and the status bar follows', async () => {
+  await code.status('mode', 'Chaperone').waitFor();
+  await code.open('Ideas.md');
+  await code.command('Chaperone: Change permission mode');
+  await chat.picker.waitFor();
+  await page.keyboard.press('ArrowUp');
+  await page.keyboard.press('Enter');
+  await chat.badge('Read only').waitFor();
+  await code.status('mode', 'Read only').waitFor();
+  await chat.chooseMode('Standard');
+  await code.status('mode', 'Standard').waitFor();
+  await code.command('Chaperone: Toggle plan');
+  await code.status('mode', 'Standard · Plan').waitFor();
+  await chat.button('Plan').click();
+
+  await world.on(
+    'this spring',
+    call('Read', { file_path: world.path('Ideas.md') }),
+    say('Start with the **tomatoes** in [[Ideas]]: they need sowing first.'),
+  );
+  await chat.badge('Standard').waitFor();
+  await chat.send('What should I do first this spring?');
+  await chat.reply('sowing first');
+  await inspect('vscode-narrow');
+  await code.widenSidebar(170);
+  await chat.badge('Standard').click();
+  await chat.picker.waitFor();
+  await inspect('picker');
+  await page.locator('.editor-instance').click();
+  await chat.picker.waitFor({ state: 'detached' });
+});
+
+test('a default mode is set in the settings pane, and new chats start in it', async () => {
+  await code.command('Chaperone: New session');
+  await chat.root.getByRole('heading', { name: 'New chat' }).waitFor();
+  await code.command('Chaperone: Manage permissions');
+  await chat.root.getByLabel('Default mode', { exact: true }).selectOption('Read only');
+  await code.status('mode', 'Read only').waitFor();
+  expect(world.read(settingsFile)).toContain('"read-only"');
+  await chat
+    .card('Claude Code')
+    .getByText(/Version \d+\.\d+/)
+    .waitFor();
+  await inspect('vscode-settings');
+  await code.command('Chaperone: About');
+  await chat.text('Editor plugin').waitFor();
+  await page.keyboard.press('Escape');
+  await chat.badge('Read only').waitFor();
+});
+
+test('a denial is announced when out of sight, and its upgrade retries', async () => {
+  const write = call('Write', { file_path: world.path('Todo.md'), content: 'Sow tomatoes\n' });
+  await world.on(
+    'to-do list',
+    { text: 'Writing it.', hold: true, ...write },
+    say('I may not write.'),
+    write,
+    say('Written.'),
+  );
+  await chat.send('Make a to-do list');
+  await chat.text('Writing it.').waitFor();
+  await code.command('Chaperone: Search sessions');
+  await chat.root.getByRole('searchbox').waitFor();
+  await world.release('to-do list');
+  await code.toast('blocked').getByRole('button', { name: 'Show' }).click();
+  await chat.card('Blocked').waitFor();
+  await inspect('vscode-denial');
+  await chat.button('Use Full access for this session and retry').click();
+  await chat.reply('Written.');
+  await code.status('mode', 'Full access · override').waitFor();
+  await inspect('vscode-override');
+  expect(world.read('Todo.md')).toBe('Sow tomatoes\n');
+});
+
+test('a turn is undone', async () => {
+  await chat.button('Undo turn').click();
+  await chat.text(/^undone$/).waitFor();
+  expect(world.read('Todo.md')).toBeUndefined();
+});
+
+test('a reload keeps the chat and the draft, and drops the override', async () => {
+  await chat.box.fill('half a thought');
+  await Promise.all([page.waitForEvent('load'), code.command('Developer: Reload Window')]);
+  await chat.box.waitFor();
+  await chat.reply('Written.');
+  await chat.badge('Read only').waitFor();
+  expect(await chat.box.inputValue()).toBe('half a thought');
+});
+
+test('an approval survives hiding the view, and its grant can be revoked', async () => {
+  await code.command('Chaperone: New session');
+  await chat.root.getByRole('heading', { name: 'New chat' }).waitFor();
+  await chat.chooseMode('Standard');
+  await chat.badge('Standard').waitFor();
+  await world.on(
+    'a repository',
+    { text: 'I will set one up.', hold: true, ...bash('ls && git init') },
+    say('It is ready.'),
+  );
+  await chat.send('Keep my notes in a repository');
+  await chat.text('I will set one up.').waitFor();
+  await code.command('View: Show Explorer');
+  await code.explorerRow('Ideas.md').waitFor();
+  await world.release('a repository');
+  await code.status('pending', '1 waiting').waitFor();
+  await code.toast('needs your approval').getByRole('button', { name: 'Show' }).click();
+  expect(await chat.card('Allow Bash?').locator('mark').textContent()).toBe('git init');
+  await inspect('approval');
+  await chat.button('Always allow').click();
+  await chat.reply('It is ready.');
+  await code.status('pending', 'waiting').waitFor({ state: 'hidden' });
+  expect(world.read('.git/HEAD')).toContain('ref:');
+  expect(world.read(settingsFile)).toContain('git init');
+
+  await code.command('Chaperone: Manage permissions');
+  await chat.button(/^Revoke Bash\(git init/).click();
+  await expect.poll(() => world.read(settingsFile)).not.toContain('git init');
+});
+
+test('an edit opens in the diff editor, and is denied', async () => {
+  await page.emulateMedia({ colorScheme: 'light' });
+  await chat.root.getByLabel('Review edits').click();
+  await chat.button('Revoke Edit').waitFor();
+  await code.command('Chaperone: Open chat');
+  const file_path = world.path('Ideas.md');
+  await world.on(
+    'Porto',
+    call('Read', { file_path }),
+    call('Edit', { file_path, old_string: 'Lisbon', new_string: 'Porto' }),
+    say('Left as it was.'),
+  );
+  await chat.send('Change the trip to Porto');
+  await chat.button('Open diff').click();
+  await page.locator('.monaco-diff-editor .view-line', { hasText: 'Porto' }).waitFor();
+  await inspect('vscode-diff');
+  await code.command('Chaperone: Show pending approvals');
+  await chat.text('Waiting for you').waitFor();
+  await chat.button('Deny').click();
+  await chat.button('Back to the chat').click();
+  await chat.reply('Left as it was.');
+  expect(world.read('Ideas.md')).toContain('Lisbon');
+  await code.command('View: Close All Editors');
+});
+
+test('a selection is attached, unsaved typing is not overwritten, and Stop stops', async () => {
+  await code.open('Recipes.md', 'Inbox');
+  await page.keyboard.type('unsaved-words');
+  await page.keyboard.press('Shift+Home');
+  await code.command('Chaperone: Ask about selection');
+  await chat.button('Remove 1 line of Recipes.md').waitFor();
+  await chat.chooseMode('Full access');
+  await chat.button('Settings').click();
+  await chat.button('Revoke Edit').click();
+  await chat.text('No rules yet').waitFor();
+  await chat.button('Back to the chat').click();
+  const file_path = world.path('Inbox/Recipes.md');
+  await world.on('Rewrite', call('Read', { file_path }), call('Write', { file_path, content: 'new' }), {
+    text: 'Hmm.',
+    hold: true,
+  });
+  await chat.send('Rewrite this');
+  await chat.text('Hmm.').waitFor();
+  await code.command('Chaperone: Stop');
+  await chat.text('Stopped.').waitFor();
+  expect(await world.received()).toContain('unsaved-words');
+  expect(world.read('Inbox/Recipes.md')).toBe('# Recipes\n');
+  await code.command('File: Revert File');
+});
+
+test('a folder is marked private from the Explorer, and stays private when renamed', async () => {
+  await code.command('File: Focus on Files Explorer');
+  await code.fileMenu('Journal', 'Chaperone', 'Mark private');
+  await code.toast('Journal is private').waitFor();
+  await code.explorerRow('Journal').locator('[aria-label*="Private"]').waitFor();
+  await code.fileMenu('Journal', 'Rename');
+  await page.locator('.explorer-folders-view input').fill('Diary');
+  await page.keyboard.press('Enter');
+  await expect.poll(() => world.read('.chaperone.json')).toContain('Diary');
+
+  await code.open('Monday.md', 'Diary');
+  await page.locator('.codelens-decoration', { hasText: /private/i }).waitFor();
+  await page.screenshot({ path: shot('vscode-private') });
+  await code.command('Chaperone: Open chat');
+  await chat.text('is private, not sent').waitFor();
+  await world.on('Peek', call('Read', { file_path: world.path('Diary/Monday.md') }), say('I cannot read it.'));
+  await chat.send('Peek at Monday');
+  await chat.reply('I cannot read it.');
+  expect(await world.received()).not.toContain('dear-diary');
+});
+
+test('.chaperone.json may have comments, and gets warnings and completion', async () => {
+  world.write({ '.chaperone.json': '{\n  // Mine alone.\n  "private": ["Diary/", "Nowhere/"],\n  \n}\n' });
+  await code.open('.chaperone.json');
+  await page.locator('[id="status.editor.mode"]', { hasText: 'JSON with Comments' }).waitFor();
+  await page.locator('.view-line').nth(3).click();
+  // The JSON language server gets its schemas some time after it starts.
+  await vi.waitFor(
+    async () => {
+      await page.keyboard.press('Escape');
+      await page.keyboard.press('Control+Space');
+      await page.locator('.suggest-widget .monaco-list-row', { hasText: 'locked' }).waitFor({ timeout: 5_000 });
+    },
+    { timeout: 60_000 },
+  );
+  await page.keyboard.press('Escape');
+  await code.command('Problems: Focus on Problems View');
+  await page.locator('.markers-panel .monaco-list-row', { hasText: 'Nowhere' }).waitFor();
+  await code.command('View: Toggle Panel Visibility');
+});
+
+test('last night’s run is read in the inbox', async () => {
+  await world.on('File my inbox', bash('rm Inbox/Recipes.md'), say('One note is left to delete.'));
+  const args = ['run', '--mode', 'standard', 'File my inbox'];
+  expect(spawnSync(programs.server, args, { cwd: world.vault, env: world.env }).status).toBe(3);
+  await code.status('pending', '1 waiting').click();
+  await chat.text('One note is left to delete.').waitFor();
+  await chat.card('Proposal 1: Bash').waitFor();
+  await inspect('vscode-inbox');
+});
+
+test('a server that dies is started again', async () => {
+  await chat.button('Back to the chat').click();
+  const [first] = world.processes(/chaperone serve/);
+  world.killServer();
+  await expect.poll(() => world.processes(/chaperone serve/).filter((pid) => pid !== first)).toHaveLength(1);
+  await code.status('mode', 'Full access').waitFor();
+  await world.on('Still there', say('Yes, still here.'));
+  await chat.send('Still there?');
+  await chat.reply('Yes, still here.');
+});
