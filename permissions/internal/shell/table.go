@@ -36,42 +36,69 @@ type flag struct {
 	effects  []string
 }
 
-var programs = sync.OnceValue(func() *entry {
-	root := &entry{subs: make(map[string]*entry, 512)}
-	_, blocks, _ := strings.Cut(Table, "\n[")
-	for block := range strings.SplitSeq(blocks, "\n[") {
-		header, body, _ := strings.Cut(block, "\n")
+// A block is the text of one entry. Its header is split after the names of its programs.
+type block struct{ programs, subcommand, kind, body string }
+
+var blocks = sync.OnceValue(func() []block {
+	_, rest, _ := strings.Cut(Table, "\n[")
+	all := make([]block, 0, strings.Count(rest, "\n[")+1)
+	for text := range strings.SplitSeq(rest, "\n[") {
+		header, body, _ := strings.Cut(text, "\n")
 		end := strings.LastIndexByte(header, ']')
-		root.insert(header[:end], strings.TrimSpace(header[end+1:]), body)
+		programs, subcommand, _ := strings.Cut(header[:end], " ")
+		all = append(all, block{programs, subcommand, strings.TrimSpace(header[end+1:]), body})
 	}
-	return root
+	return all
 })
 
-// insert files a block under each name of a header such as "gh pr|issue view|list".
-func (e *entry) insert(header, kind, body string) {
-	names, rest, deeper := strings.Cut(header, " ")
+// gathered maps each known program that has been asked for to its *entry.
+var gathered sync.Map
+
+// program returns a program's entry, or nil. Only those that are asked for are built, to keep start-up short.
+func program(name string) *entry {
+	if known, ok := gathered.Load(name); ok {
+		return known.(*entry)
+	}
+	var e *entry
+	for _, b := range blocks() {
+		if !strings.Contains(b.programs, name) || !slices.Contains(strings.Split(b.programs, "|"), name) {
+			continue
+		}
+		if e == nil {
+			e = &entry{}
+		}
+		e.insert(b.subcommand, b)
+	}
+	if e == nil {
+		return nil
+	}
+	known, _ := gathered.LoadOrStore(strings.Clone(name), e)
+	return known.(*entry)
+}
+
+// insert files a block under each name of a subcommand such as "pr|issue view|list". With none, it is e's own.
+func (e *entry) insert(subcommand string, b block) {
+	if subcommand == "" {
+		e.kind, e.body = b.kind, b.body
+		return
+	}
 	if e.subs == nil {
 		e.subs = map[string]*entry{}
 	}
+	names, rest, _ := strings.Cut(subcommand, " ")
 	for name := range strings.SplitSeq(names, "|") {
-		child := e.subs[name]
-		if child == nil {
-			child = &entry{}
-			e.subs[name] = child
+		if e.subs[name] == nil {
+			e.subs[name] = &entry{}
 		}
-		if deeper {
-			child.insert(rest, kind, body)
-		} else {
-			child.kind, child.body = kind, body
-		}
+		e.subs[name].insert(rest, b)
 	}
 }
 
 // lookup finds a program, also under a versioned name such as python3.12.
 func lookup(name string) *entry {
-	e := programs().subs[name]
+	e := program(name)
 	if e == nil {
-		if e = programs().subs[strings.TrimRight(name, "0123456789.")]; e != nil && !e.loaded().is("versioned") {
+		if e = program(strings.TrimRight(name, "0123456789.")); e != nil && !e.loaded().is("versioned") {
 			return nil
 		}
 	}
@@ -94,8 +121,9 @@ func (e *entry) load() {
 				e.flags = append(e.flags, parseFlag(spec))
 			}
 		case "flags-of":
-			other := programs()
-			for name := range strings.FieldsSeq(rest) {
+			first, subcommand, _ := strings.Cut(rest, " ")
+			other := program(first)
+			for name := range strings.FieldsSeq(subcommand) {
 				other = other.subs[name]
 			}
 			e.flags = append(e.flags, other.loaded().flags...)

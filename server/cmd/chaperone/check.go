@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -71,7 +72,7 @@ The rules in a verdict are those that "always" would save.`,
 				defaults.Mode = &mode
 			}
 			if len(args) == 0 {
-				return c.stream(cmd, defaults)
+				return c.stream(bufio.NewReader(cmd.InOrStdin()), cmd.OutOrStdout(), defaults)
 			}
 			return c.command(cmd.OutOrStdout(), defaults, args[0], asJSON)
 		},
@@ -84,6 +85,8 @@ The rules in a verdict are those that "always" would save.`,
 	})
 	flags.BoolVar(&defaults.Plan, "plan", false, "judge with Plan on")
 	flags.BoolVar(&asJSON, "json", false, "print JSON; without a command, judge each line of standard input")
+	_ = cmd.MarkFlagDirname("vault")
+	offer(cmd, "mode", modeNames)
 	return cmd
 }
 

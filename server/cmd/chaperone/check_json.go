@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/spf13/cobra"
-
 	"chaperone/permissions"
 	"chaperone/server/internal/judge"
 )
@@ -36,19 +34,7 @@ type checkVerdict struct {
 }
 
 // stream answers each line of the input before it reads the next, so that a caller can hold a dialogue.
-func (c *checker) stream(cmd *cobra.Command, defaults checkCall) error {
-	done := make(chan error, 1)
-	go func() { done <- c.answerLines(bufio.NewReader(cmd.InOrStdin()), cmd.OutOrStdout(), defaults) }()
-	select {
-	case err := <-done:
-		return err
-	case <-cmd.Context().Done():
-		// A read of standard input cannot be interrupted.
-		return errors.New("interrupted")
-	}
-}
-
-func (c *checker) answerLines(in *bufio.Reader, out io.Writer, defaults checkCall) error {
+func (c *checker) stream(in *bufio.Reader, out io.Writer, defaults checkCall) error {
 	for number := 1; ; number++ {
 		line, readErr := in.ReadBytes('\n')
 		if readErr != nil && !errors.Is(readErr, io.EOF) {

@@ -50,6 +50,7 @@ It sends nothing to a model, and exits 1 if a check fails. A warning is not a fa
 		},
 	}
 	cmd.Flags().StringVar(&named, "vault", "", vaultFlagUsage)
+	_ = cmd.MarkFlagDirname("vault")
 	return cmd
 }
 

@@ -57,6 +57,7 @@ Without --yes it only shows what it would do. It never changes BojuBot's own fil
 	flags.BoolVar(&apply, "yes", false, "apply the import")
 	flags.BoolVar(&params.Full, "full", false, "import Full access, if BojuBot had it")
 	flags.BoolVar(&params.Private, "private", false, "make BojuBot's exclusions private")
+	_ = cmd.MarkFlagDirname("vault")
 	return cmd
 }
 

@@ -29,16 +29,22 @@ func (e *exit) Error() string { return fmt.Sprint(e.err) }
 func usageError(err error) error { return &exit{code: exitUsage, err: err} }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	code := execute(ctx, rootCommand())
-	stop()
-	os.Exit(code)
+	ctx := context.Background()
+	// Catching signals starts two threads. Check has nothing to clean up, and scripts run it for each command.
+	if len(os.Args) < 2 || os.Args[1] != "check" {
+		ctx, _ = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	}
+	os.Exit(execute(ctx, rootCommand()))
 }
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "chaperone",
-		Short:         "Let a coding agent into your notes and code, and decide every tool call",
+		Use:   "chaperone",
+		Short: "Let a coding agent into your notes and code, and decide every tool call",
+		Example: `  chaperone demo
+  chaperone check 'git push --force'
+  chaperone run --vault ~/Notes 'Summarise this week'
+  source <(chaperone completion bash)`,
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,

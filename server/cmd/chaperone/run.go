@@ -73,7 +73,7 @@ Exit codes: 0 done, 1 an error, 2 wrong usage, 3 a call was denied, 4 the prefli
 	flags.BoolVar(&f.job.PreflightOnly, "preflight", false, "run only the preflight")
 	f.output.addFlags(cmd)
 	_ = cmd.MarkFlagDirname("vault")
-	offer(cmd, "mode", func() []string { return []string{"chat-only", "read-only", "standard", "full"} })
+	offer(cmd, "mode", modeNames)
 	offer(cmd, "engine", engineNames)
 	offer(cmd, "profile", func() []string {
 		global, _, err := settings.Open(settings.UserDirs()).Global()
@@ -91,6 +91,13 @@ func offer(cmd *cobra.Command, flag string, choices func() []string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return choices(), cobra.ShellCompDirectiveNoFileComp
 	})
+}
+
+func modeNames() (names []string) {
+	for _, mode := range permissions.Modes() {
+		names = append(names, string(mode))
+	}
+	return names
 }
 
 func engineNames() (names []string) {

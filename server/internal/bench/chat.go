@@ -21,6 +21,8 @@ const (
 	// typing is the time between opening a chat and its first prompt, and breath that between other samples.
 	typing = time.Second
 	breath = 60 * time.Millisecond
+	// idling gives Go and Node time to return what they no longer need. It is long, so one round alone has it.
+	idling = 20 * time.Second
 )
 
 // A contender is a host in a world of its own, and its samples.
@@ -119,12 +121,15 @@ func chatRound(ctx context.Context, all []*contender, cold, private *contender, 
 	each(laterPrompts-1, cold, func(c *contender) error { return c.greet(&c.later) })
 	each(1, nil, func(c *contender) error { return c.work(round) })
 	each(1, private, (*contender).listen)
-	each(1, private, func(c *contender) error {
-		if c.host.pid() == 0 {
-			return nil
-		}
-		return c.resting.addMemory(c.host.pid())
-	})
+	if round == 0 {
+		time.Sleep(idling)
+		each(1, nil, func(c *contender) error {
+			if c.host.pid() == 0 {
+				return nil
+			}
+			return c.resting.addMemory(c.host.pid())
+		})
+	}
 	return err
 }
 

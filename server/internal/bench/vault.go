@@ -39,7 +39,10 @@ func (b *bench) worldWithVault(notes int) (*rehearsal.World, error) {
 	if err := w.Write(map[string]string{settings.VaultFileName: encode(object{"private": vaulttest.GeneratedPrivate()})}); err != nil {
 		return nil, err
 	}
-	// Otherwise the system writes the notes out while something is being timed.
+	// The first read of a file changes its access time. That, and writing it all out, must not fall into a sample.
+	if err := w.Command("rg", "-l", vaulttest.RareWord, ".").Run(); err != nil {
+		return nil, fmt.Errorf("ripgrep: %w", err)
+	}
 	return w, w.Command("sync").Run()
 }
 

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -24,6 +26,9 @@ type Listener struct {
 	Changed func(topic string)
 }
 
+// tidyAfter is long enough not to get in the way of a quick next prompt. Left alone, Go takes minutes.
+const tidyAfter = 5 * time.Second
+
 // A Manager holds the vaults and sessions that one process has open. It is safe for concurrent use.
 type Manager struct {
 	Services
@@ -39,6 +44,8 @@ type Manager struct {
 	unsaved      unsaved
 	// masking says, after one probe, why private paths cannot be masked on this machine.
 	masking func() error
+	// tidying returns unused memory to the system once no turn has ended for a while.
+	tidying *time.Timer
 
 	mu        sync.Mutex
 	vaults    map[string]*Vault
@@ -55,6 +62,7 @@ func Open(services Services) (*Manager, error) {
 	m := &Manager{Services: services, Store: db, vaults: map[string]*Vault{}, sessions: map[string]*Session{}}
 	m.life, m.end = context.WithCancel(context.Background())
 	m.masking = sync.OnceValue(func() error { return mask.Probe(m.life, m.Binary) })
+	m.tidying = time.AfterFunc(tidyAfter, debug.FreeOSMemory)
 	m.closeCutTurns()
 	m.background.Go(m.watch)
 	return m, nil
@@ -71,6 +79,7 @@ func (m *Manager) Close() error {
 	}
 	stopping.Wait()
 	m.background.Wait()
+	m.tidying.Stop()
 	return m.Store.Close()
 }
 

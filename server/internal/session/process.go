@@ -179,6 +179,7 @@ func (s *Session) stopAgent(wanted func() bool) {
 
 // rest starts the wait after which an idle agent is stopped. The next prompt resumes it.
 func (s *Session) rest() {
+	s.manager.tidying.Reset(tidyAfter)
 	limits := settings.Defaults().Limits
 	if global, _, err := s.manager.Settings.Global(); err == nil {
 		limits = global.Limits

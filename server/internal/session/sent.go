@@ -62,7 +62,8 @@ func (s *Session) noteNames(paths []string) error {
 	if err != nil {
 		return err
 	}
-	return s.manager.Store.AddSentFiles(s.id, slices.DeleteFunc(paths, func(path string) bool { return now.View.Marks(path).Private != "" }), false)
+	private := now.View.PrivateAmong(paths)
+	return s.manager.Store.AddSentFiles(s.id, slices.DeleteFunc(paths, func(path string) bool { return private[path] }), false)
 }
 
 // NotesChanged tells each open session, in the background, of the notes that it has sent and that are private now.
@@ -97,8 +98,10 @@ func (s *Session) warnOfSentNotes() {
 		return // The next turn looks again.
 	}
 	var private, texts, names []string
-	for i, path := range slices.Concat(quoted, named) {
-		if now.View.Marks(path).Private == "" {
+	sent := slices.Concat(quoted, named)
+	isPrivate := now.View.PrivateAmong(sent)
+	for i, path := range sent {
+		if !isPrivate[path] {
 			continue
 		}
 		private = append(private, path)

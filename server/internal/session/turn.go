@@ -190,11 +190,11 @@ func (t *Turn) record(message *message) error {
 
 func (t *Turn) converse(message *message) error {
 	s := t.session
-	s.manager.spawn(s.warnOfSentNotes)
 	agent, err := t.agent()
 	if err != nil {
 		return err
 	}
+	s.manager.spawn(s.warnOfSentNotes)
 	if err := s.noteMessage(message, agent.Offer()); err != nil {
 		return err
 	}

@@ -64,6 +64,27 @@ func (w *View) Marks(path string) Marks {
 	return node.Marks()
 }
 
+// PrivateAmong returns the set of those paths of which [View.Marks] says that they are private.
+// It is quicker for many paths, as it looks once for the links above each folder.
+func (w *View) PrivateAmong(paths []string) map[string]bool {
+	private, linkless := map[string]bool{}, map[string]bool{}
+	for _, path := range paths {
+		dir := filepath.Dir(path)
+		if _, seen := linkless[dir]; !seen {
+			resolved, err := Resolve(dir)
+			linkless[dir] = err == nil && resolved == dir
+		}
+		var node Node
+		if linkless[dir] && path == filepath.Clean(path) {
+			node = w.at(path)
+		}
+		if plain := node.item != nil && node.IsFile(); plain && node.Marks().Private != "" || !plain && w.Marks(path).Private != "" {
+			private[path] = true
+		}
+	}
+	return private
+}
+
 // MarksOfText judges a file that has this text in an editor, saved or not.
 // A mark that is still on disk counts too, because the agent reads the disk.
 func (w *View) MarksOfText(path, text string) Marks {
