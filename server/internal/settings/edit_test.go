@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"chaperone/permissions"
+	"chaperone/server/internal/rehearsal/assert"
 )
 
 const rulesPerWriter = 10
@@ -51,7 +52,7 @@ func TestNoEditIsLost(t *testing.T) {
 		writers.Go(func() { wantNoError(t, saveRules(h.Store, fmt.Sprint("here", i))) })
 	}
 	writers.Wait()
-	equal(t, "rules", len(h.rules()), 4*rulesPerWriter)
+	assert.Equal(t, "rules", len(h.rules()), 4*rulesPerWriter)
 }
 
 func wantNoError(t *testing.T, err error) {
@@ -87,7 +88,7 @@ func TestEditsKeepTheAuthorsText(t *testing.T) {
 		h := newHome(t)
 		h.write(globalFile, c.before)
 		wantNoError(t, c.edit(h))
-		equal(t, c.name, h.saved(), c.after)
+		assert.Equal(t, c.name, h.saved(), c.after)
 	}
 }
 
@@ -132,7 +133,7 @@ func TestRefusedEditsChangeNothing(t *testing.T) {
 	} {
 		h.write(globalFile, text)
 		wantError(t, h.SetPrompts(PromptsNone), cause)
-		equal(t, "file", h.saved(), text)
+		assert.Equal(t, "file", h.saved(), text)
 	}
 	h.write(globalFile, "{}")
 	wantError(t, h.SetPrompts("never"), `"ask" or "none"`)
@@ -148,7 +149,7 @@ func TestRefusedEditsChangeNothing(t *testing.T) {
 	}
 	h.must(os.Chmod(h.dirs.File(), 0o400))
 	wantError(t, h.SetPrompts(PromptsNone), "read-only")
-	equal(t, "file", h.saved(), "{}")
+	assert.Equal(t, "file", h.saved(), "{}")
 }
 
 func TestFilesArePrivateAndLinksStay(t *testing.T) {
@@ -157,7 +158,7 @@ func TestFilesArePrivateAndLinksStay(t *testing.T) {
 	for path, want := range map[string]os.FileMode{h.dirs.Config: 0o700, h.dirs.File(): 0o600} {
 		info, err := os.Stat(path)
 		h.must(err)
-		equal(t, path, info.Mode().Perm(), want)
+		assert.Equal(t, path, info.Mode().Perm(), want)
 	}
 	h.must(os.Rename(h.dirs.File(), h.path("dotfile.json")))
 	h.must(os.Symlink(h.path("dotfile.json"), h.dirs.File()))
@@ -166,17 +167,17 @@ func TestFilesArePrivateAndLinksStay(t *testing.T) {
 	_, err := os.Readlink(h.dirs.File())
 	wantNoError(t, err)
 	global := h.effective().Global
-	equal(t, "settings", []any{global.Engines["claude"].Path, global.Environment}, []any{`C:\claude.exe`, Environment{true, []string{"B", "C"}}})
-	equal(t, "owned", []bool{h.Owns(h.path("dotfile.json")), h.Owns(h.path(vaultFile)), h.Owns(h.path("Notes/settings.json"))}, []bool{true, true, false})
+	assert.Equal(t, "settings", []any{global.Engines["claude"].Path, global.Environment}, []any{`C:\claude.exe`, Environment{true, []string{"B", "C"}}})
+	assert.Equal(t, "owned", []bool{h.Owns(h.path("dotfile.json")), h.Owns(h.path(vaultFile)), h.Owns(h.path("Notes/settings.json"))}, []bool{true, true, false})
 }
 
 func TestVaultFollowsTheGlobalModeAgain(t *testing.T) {
 	h := newHome(t)
 	h.must(h.SetDefaultMode("", permissions.ReadOnly))
 	h.must(h.SetDefaultMode(h.vault, permissions.Full))
-	equal(t, "own mode", h.effective().Mode, permissions.Full)
+	assert.Equal(t, "own mode", h.effective().Mode, permissions.Full)
 	h.must(h.UnsetDefaultMode(h.vault))
-	equal(t, "modes", []permissions.Mode{h.effective().Mode, h.effective().VaultMode}, []permissions.Mode{permissions.ReadOnly, ""})
+	assert.Equal(t, "modes", []permissions.Mode{h.effective().Mode, h.effective().VaultMode}, []permissions.Mode{permissions.ReadOnly, ""})
 }
 
 func TestMoveVault(t *testing.T) {
@@ -184,9 +185,9 @@ func TestMoveVault(t *testing.T) {
 	h := newHome(t)
 	h.write(globalFile, `{"vaults": {`+old+`}}`)
 	h.must(h.MoveVault(h.path("Old"), h.vault))
-	equal(t, "renamed", h.saved(), `{"vaults": {`+strings.Replace(old, "~/Old", h.vault, 1)+`}}`)
+	assert.Equal(t, "renamed", h.saved(), `{"vaults": {`+strings.Replace(old, "~/Old", h.vault, 1)+`}}`)
 
 	h.write(globalFile, `{"vaults": {`+old+`, "~/Notes": {"defaultMode": "read-only", "rules": {"deny": ["B"]}}}}`)
 	h.must(h.MoveVault(h.path("Old"), h.vault))
-	equal(t, "merged", h.saved(), `{"vaults": {"~/Notes": {"defaultMode": "read-only", "rules": {"deny": ["B", "A"]}, "trusted": true}}}`)
+	assert.Equal(t, "merged", h.saved(), `{"vaults": {"~/Notes": {"defaultMode": "read-only", "rules": {"deny": ["B", "A"]}, "trusted": true}}}`)
 }

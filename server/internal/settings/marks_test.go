@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"chaperone/server/internal/rehearsal/assert"
 )
 
 func (h home) private() (texts []string) {
@@ -21,16 +23,16 @@ func TestMarkAndUnmark(t *testing.T) {
 	for _, rel := range paths {
 		h.must(h.Mark(h.vault, Private, rel))
 	}
-	equal(t, "marked", h.private(), []string{"/Journal/", `/#1 \[draft]\*\?.md`, "/!now.md", "Journal/{c}.md", "/./"})
+	assert.Equal(t, "marked", h.private(), []string{"/Journal/", `/#1 \[draft]\*\?.md`, "/!now.md", "Journal/{c}.md", "/./"})
 	h.must(h.AddEntries(h.vault, Private, "Journal/**", "./Journal", "#Journal", "Jour*"))
 	for _, rel := range paths {
 		h.must(h.Unmark(h.vault, Private, rel))
 	}
-	equal(t, "unmarked", h.private(), []string{"#Journal", "Jour*"})
+	assert.Equal(t, "unmarked", h.private(), []string{"#Journal", "Jour*"})
 
 	h.write(vaultFile, `{"private": ["/a.md", "!*.md"]}`)
 	h.must(h.Mark(h.vault, Private, "a.md"))
-	equal(t, "marked after an exemption", h.private(), []string{"!*.md", "/a.md"})
+	assert.Equal(t, "marked after an exemption", h.private(), []string{"!*.md", "/a.md"})
 }
 
 func TestRename(t *testing.T) {
@@ -53,8 +55,8 @@ func TestRename(t *testing.T) {
 		h.must(h.AddEntries(h.vault, Private, strings.Fields(c.entries)...))
 		h.must(h.AddEntries(h.vault, Locked, strings.Fields(c.entries)...))
 		h.must(h.Rename(h.vault, c.from, c.to))
-		equal(t, c.entries+" after "+c.from+" -> "+c.to, strings.Join(h.private(), " "), c.want)
-		equal(t, "locked entries", len(h.effective().Locked), len(h.private()))
+		assert.Equal(t, c.entries+" after "+c.from+" -> "+c.to, strings.Join(h.private(), " "), c.want)
+		assert.Equal(t, "locked entries", len(h.effective().Locked), len(h.private()))
 	}
 }
 
@@ -62,5 +64,5 @@ func TestRenameCreatesNoFile(t *testing.T) {
 	h := newHome(t)
 	h.must(h.Rename(h.vault, "a.md", "b.md"))
 	entries, _ := os.ReadDir(h.vault)
-	equal(t, "files", len(entries), 0)
+	assert.Equal(t, "files", len(entries), 0)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"unicode/utf16"
 
 	"chaperone/permissions"
+	"chaperone/server/internal/rehearsal/assert"
 )
 
 // The files of a home, as its methods name them.
@@ -75,13 +75,6 @@ func (h home) rules() (rules []string) {
 	return rules
 }
 
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
-
 func wantError(t *testing.T, err error, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -102,11 +95,11 @@ func sample(t testing.TB, name string) string {
 func TestReadingCreatesNothing(t *testing.T) {
 	h := newHome(t)
 	e := h.effective()
-	equal(t, "settings", e, &Effective{
+	assert.Equal(t, "settings", e, &Effective{
 		Global: Defaults(), Mode: permissions.Standard, ContextFile: "_claude-context.md", TreeDepth: 3, ClaudeFiles: e.ClaudeFiles,
 	})
 	entries, _ := os.ReadDir(h.dirs.Home)
-	equal(t, "entries in home", len(entries), 1)
+	assert.Equal(t, "entries in home", len(entries), 1)
 }
 
 func TestFormat1Opens(t *testing.T) {
@@ -115,24 +108,24 @@ func TestFormat1Opens(t *testing.T) {
 	h.write(vaultFile, sample(t, VaultFileName))
 	e := h.effective()
 	g := e.Global
-	equal(t, "problems", e.Problems, nil)
-	equal(t, "single values",
+	assert.Equal(t, "problems", e.Problems, nil)
+	assert.Equal(t, "single values",
 		[]any{g.DefaultMode, g.DefaultEngine, g.Prompts, g.Engines["claude"].Path, g.Context.File, *g.Context.TreeDepth, g.Limits.Idle()},
 		[]any{permissions.ReadOnly, "codex", "none", "/opt/claude", "about.md", -1, 30 * time.Second})
-	equal(t, "the vault's values", []any{e.Mode, e.Trusted, e.ContextFile, e.TreeDepth}, []any{permissions.Standard, true, "index.md", 0})
-	equal(t, "environment", g.Environment, Environment{true, []string{"GH_*"}})
-	equal(t, "limits", g.Limits, Limits{4, 2, 10, map[string]int{"chat": 1}, 30, 60, 0.5})
-	equal(t, "commands", [][]string{g.Outward, g.NoSubstitution}, [][]string{{"deploy"}, {"gh pr comment"}})
-	equal(t, "profile", g.Profiles["nightly"].All()[2],
+	assert.Equal(t, "the vault's values", []any{e.Mode, e.Trusted, e.ContextFile, e.TreeDepth}, []any{permissions.Standard, true, "index.md", 0})
+	assert.Equal(t, "environment", g.Environment, Environment{true, []string{"GH_*"}})
+	assert.Equal(t, "limits", g.Limits, Limits{4, 2, 10, map[string]int{"chat": 1}, 30, 60, 0.5})
+	assert.Equal(t, "commands", [][]string{g.Outward, g.NoSubstitution}, [][]string{{"deploy"}, {"gh pr comment"}})
+	assert.Equal(t, "profile", g.Profiles["nightly"].All()[2],
 		permissions.Rule{Text: "Bash(git commit *)", Verdict: permissions.Allow, Origin: permissions.FromRun, File: h.dirs.File(), Line: 12})
-	equal(t, "entries", []any{h.private(), e.Locked[0].Text, e.Locked[0].Line}, []any{[]string{"Journal/", "#private"}, "Archive/**", 6})
-	equal(t, "rules", h.rules(), []string{
+	assert.Equal(t, "entries", []any{h.private(), e.Locked[0].Text, e.Locked[0].Line}, []any{[]string{"Journal/", "#private"}, "Archive/**", 6})
+	assert.Equal(t, "rules", h.rules(), []string{
 		"deny Bash(git push *) " + globalFile + ":11", "ask Edit " + globalFile + ":11", "allow Bash(make test) " + globalFile + ":11",
 		"deny Read(hr/**) " + globalFile + ":35", "ask Bash(git commit *) " + globalFile + ":35", "allow Bash(pandoc *) " + globalFile + ":35",
 		"deny WebFetch " + vaultFile + ":7", "ask Bash(npm *) " + vaultFile + ":7",
 	})
-	equal(t, "the vault's standing approval", e.Standing[0].Name, "sync")
-	equal(t, "the global one", e.Standing[1], Standing{
+	assert.Equal(t, "the vault's standing approval", e.Standing[0].Name, "sync")
+	assert.Equal(t, "the global one", e.Standing[1], Standing{
 		Name:      "nudge",
 		Rule:      permissions.Rule{Text: "mcp__chat__post", Verdict: permissions.Allow, Origin: permissions.FromUser, File: h.dirs.File(), Line: 18},
 		Arguments: map[string][]json.RawMessage{"message.channel": {[]byte(`"#team"`), []byte("1.10"), []byte(`{"id":9007199254740993}`)}},
@@ -155,7 +148,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	} {
 		h := newHome(t)
 		h.write(vaultFile, text)
-		equal(t, name, []any{h.private(), h.effective().Private[0].Line}, []any{[]string{"Café/"}, 2})
+		assert.Equal(t, name, []any{h.private(), h.effective().Private[0].Line}, []any{[]string{"Café/"}, 2})
 	}
 }
 
@@ -176,7 +169,7 @@ func TestLastGoodVersionStaysInForce(t *testing.T) {
 	_, err := Open(h.dirs).For(h.vault)
 	wantError(t, err, "settings.json:2: unknown mode \"readonly\"")
 	h.must(os.Remove(h.dirs.File()))
-	equal(t, "mode with no file", h.effective().Mode, permissions.Standard)
+	assert.Equal(t, "mode with no file", h.effective().Mode, permissions.Standard)
 }
 
 func TestEmptyFileGetsAWarning(t *testing.T) {
@@ -192,7 +185,7 @@ func TestChangeOfSameSizeAndTimeIsSeen(t *testing.T) {
 	for _, mode := range []permissions.Mode{permissions.ReadOnly, permissions.ChatOnly} {
 		h.write(globalFile, fmt.Sprintf(`{"defaultMode": %q}`, mode))
 		h.must(os.Chtimes(h.dirs.File(), time.Unix(1, 0), time.Unix(1, 0)))
-		equal(t, "mode", h.effective().Mode, mode)
+		assert.Equal(t, "mode", h.effective().Mode, mode)
 	}
 }
 
@@ -213,19 +206,19 @@ func TestVaultKeysMatchThroughLinks(t *testing.T) {
 		"~/link/": {"defaultMode": "read-only", "trusted": false, "rules": {"deny": ["WebFetch"]}},
 		"~/Notes": {"defaultMode": "full", "trusted": true},
 		"~/Notes/inner": {"defaultMode": "chat-only"}, "C:\\Notes": {}}}`)
-	equal(t, "mode before the link exists", h.effective().Mode, permissions.Full)
+	assert.Equal(t, "mode before the link exists", h.effective().Mode, permissions.Full)
 	h.must(os.Symlink("Notes", h.path("link")))
 	e := h.effective()
-	equal(t, "the stricter of two blocks", []any{e.Mode, e.Trusted, len(e.Rules)}, []any{permissions.ReadOnly, false, 1})
+	assert.Equal(t, "the stricter of two blocks", []any{e.Mode, e.Trusted, len(e.Rules)}, []any{permissions.ReadOnly, false, 1})
 
 	h.must(h.SetDefaultMode(h.vault, permissions.Standard))
 	h.must(h.SetTrusted(h.vault, true))
 	h.must(h.RemoveRule(h.vault, permissions.Deny, "WebFetch"))
 	e = h.effective()
-	equal(t, "after edits", []any{e.Mode, e.Trusted, len(e.Rules)}, []any{permissions.Standard, true, 0})
+	assert.Equal(t, "after edits", []any{e.Mode, e.Trusted, len(e.Rules)}, []any{permissions.Standard, true, 0})
 	paths, err := h.Vaults()
 	h.must(err)
-	equal(t, "vaults", paths, []string{h.path("link"), h.vault, h.path("Notes/inner")})
+	assert.Equal(t, "vaults", paths, []string{h.path("link"), h.vault, h.path("Notes/inner")})
 }
 
 func TestClaudeLayers(t *testing.T) {
@@ -242,14 +235,14 @@ func TestClaudeLayers(t *testing.T) {
 	}
 	want := func(when string, allows int) {
 		t.Helper()
-		equal(t, when, slices.Sorted(slices.Values(h.rules())), slices.Sorted(slices.Values(slices.Concat(denied, allowed[:allows]))))
+		assert.Equal(t, when, slices.Sorted(slices.Values(h.rules())), slices.Sorted(slices.Values(slices.Concat(denied, allowed[:allows]))))
 	}
 	want("untrusted", 3)
 	h.must(h.SetTrusted(h.vault, true))
 	want("trusted", 6)
 	for _, rule := range h.effective().Rules {
 		ofVault := strings.HasPrefix(rule.File, h.vault) || strings.HasSuffix(rule.File, "local.json")
-		equal(t, rule.File+" is the vault's", rule.Origin == permissions.FromVault, ofVault)
+		assert.Equal(t, rule.File+" is the vault's", rule.Origin == permissions.FromVault, ofVault)
 	}
 	h.write("managed/managed-settings.d/20.json", `{"allowManagedPermissionRulesOnly": true}`)
 	want("managed rules only", 2)
@@ -287,12 +280,12 @@ func TestWatch(t *testing.T) {
 func TestEnvironmentFilter(t *testing.T) {
 	environ := []string{"PATH=/bin", "LC_ALL=C", "https_proxy=p", "UV_INDEX=i", "MODEL_KEY=k", "GH_TOKEN=a=b", "GH_TOKEN_2=c", "AWS_SECRET=s", "Path=x", "SystemRoot=w"}
 	kept, dropped := Environment{}.filter(environ, nil, false)
-	equal(t, "off", [][]string{kept, dropped}, [][]string{environ, nil})
+	assert.Equal(t, "off", [][]string{kept, dropped}, [][]string{environ, nil})
 	on := Environment{AllowList: true, Pass: []string{"GH_TOKEN"}}
 	kept, dropped = on.filter(environ, []string{"MODEL_*"}, false)
-	equal(t, "on", [][]string{kept, dropped}, [][]string{environ[:6], {"AWS_SECRET", "GH_TOKEN_2", "Path", "SystemRoot"}})
+	assert.Equal(t, "on", [][]string{kept, dropped}, [][]string{environ[:6], {"AWS_SECRET", "GH_TOKEN_2", "Path", "SystemRoot"}})
 	_, dropped = on.filter(environ, nil, true)
-	equal(t, "on Windows", dropped, []string{"AWS_SECRET", "GH_TOKEN_2", "MODEL_KEY"})
+	assert.Equal(t, "on Windows", dropped, []string{"AWS_SECRET", "GH_TOKEN_2", "MODEL_KEY"})
 	kept, _ = on.Filter([]string{"SECRET=s"}, nil)
-	equal(t, "nothing kept is not nil", kept, []string{})
+	assert.Equal(t, "nothing kept is not nil", kept, []string{})
 }

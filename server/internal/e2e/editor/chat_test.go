@@ -9,6 +9,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -18,24 +19,24 @@ func TestATurnStreamsIsStoredAndSurvivesARestart(t *testing.T) {
 	w.Model.On("[look]", read(w, "todo.md"), rehearsal.Step{Text: "word ", Repeat: 300})
 	e := w.Editor()
 	s := e.NewSession("")
-	equal(t, "mode", s.Mode, protocol.ModeStandard)
+	assert.Equal(t, "mode", s.Mode, protocol.ModeStandard)
 	stage.Eventually(t, "the agent to start ahead of the prompt", func() bool { return len(agents(w)) == 1 })
 
 	result := e.Prompt(s.ID, "[look] at the heron")
-	equal(t, "stop reason", result.StopReason, protocol.StopDone)
-	equal(t, "read", result.Receipt.Read, []string{"todo.md"})
-	equal(t, "reply", e.Text(s.ID, protocol.EventText), strings.Repeat("word ", 300))
+	assert.Equal(t, "stop reason", result.StopReason, protocol.StopDone)
+	assert.Equal(t, "read", result.Receipt.Read, []string{"todo.md"})
+	assert.Equal(t, "reply", e.Text(s.ID, protocol.EventText), strings.Repeat("word ", 300))
 	done := e.Await(s.ID, protocol.EventTool, func(event protocol.Event) bool { return event.Tool.Status == protocol.ToolDone })
-	equal(t, "verdict", done.Tool.Verdict, "allow")
-	contains(t, done.Tool.Output, "buy milk")
+	assert.Equal(t, "verdict", done.Tool.Verdict, "allow")
+	assert.Contains(t, done.Tool.Output, "buy milk")
 	seen := e.Events(s.ID)
 	for i, event := range seen {
-		equal(t, "seq", event.Seq, int64(i+1))
+		assert.Equal(t, "seq", event.Seq, int64(i+1))
 	}
 	if err := e.Close(); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "processes left", w.Processes(), nil)
+	assert.Equal(t, "processes left", w.Processes(), nil)
 
 	// Claude Code deletes its own transcripts after 30 days.
 	if err := os.RemoveAll(w.Path("~/.claude/projects")); err != nil {
@@ -43,14 +44,14 @@ func TestATurnStreamsIsStoredAndSurvivesARestart(t *testing.T) {
 	}
 	e = w.Editor()
 	stored := history(e, s.ID)
-	equal(t, "stored events", asJSON(stored.Events), asJSON(seen))
-	equal(t, "title", stored.Session.Title, "[look] at the heron")
-	equal(t, "input tokens", stored.Session.Usage.InputTokens, 2*rehearsal.InputTokens)
-	later := do[protocol.SessionHistory](e, protocol.MethodSessionGet, protocol.GetSessionParams{SessionID: s.ID, After: int64(len(seen) - 1)})
-	equal(t, "events after a seq", len(later.Events), 1)
-	equal(t, "stop reason", e.Prompt(s.ID, "and then?").StopReason, protocol.StopDone)
+	assert.Equal(t, "stored events", assert.JSON(stored.Events), assert.JSON(seen))
+	assert.Equal(t, "title", stored.Session.Title, "[look] at the heron")
+	assert.Equal(t, "input tokens", stored.Session.Usage.InputTokens, 2*rehearsal.InputTokens)
+	later := stage.Do[protocol.SessionHistory](e, protocol.MethodSessionGet, protocol.GetSessionParams{SessionID: s.ID, After: int64(len(seen) - 1)})
+	assert.Equal(t, "events after a seq", len(later.Events), 1)
+	assert.Equal(t, "stop reason", e.Prompt(s.ID, "and then?").StopReason, protocol.StopDone)
 	requests := w.Model.Requests()
-	contains(t, requests[len(requests)-1].Body, "heron", "buy milk", "and then?")
+	assert.Contains(t, requests[len(requests)-1].Body, "heron", "buy milk", "and then?")
 }
 
 func TestStopEndsTheTurnAndItsCommandAndTheSessionGoesOn(t *testing.T) {
@@ -64,10 +65,10 @@ func TestStopEndsTheTurnAndItsCommandAndTheSessionGoesOn(t *testing.T) {
 	refused(t, e, protocol.MethodSessionPrompt, protocol.PromptParams{SessionID: s.ID, Text: "again"}, "still answering")
 
 	e.Do(protocol.MethodSessionCancel, protocol.SessionParams{SessionID: s.ID}, nil)
-	equal(t, "stop reason", wait().StopReason, protocol.StopCancelled)
+	assert.Equal(t, "stop reason", wait().StopReason, protocol.StopCancelled)
 	stage.Eventually(t, "the command to end", func() bool { return !strings.Contains(strings.Join(w.Processes(), "\n"), "sleep 300") })
-	equal(t, "next turn", e.Prompt(s.ID, w.Model.On("[next]", rehearsal.Say("ok"))).StopReason, protocol.StopDone)
-	equal(t, "finished", w.Exists("finished"), false)
+	assert.Equal(t, "next turn", e.Prompt(s.ID, w.Model.On("[next]", rehearsal.Say("ok"))).StopReason, protocol.StopDone)
+	assert.Equal(t, "finished", w.Exists("finished"), false)
 }
 
 func TestAnIdleAgentIsStoppedAndResumedUnnoticed(t *testing.T) {
@@ -78,10 +79,10 @@ func TestAnIdleAgentIsStoppedAndResumedUnnoticed(t *testing.T) {
 	e.Prompt(s.ID, "remember the heron")
 	stage.Eventually(t, "the idle agent to stop", func() bool { return len(agents(w)) == 0 })
 
-	equal(t, "stop reason", e.Prompt(s.ID, "what was it?").StopReason, protocol.StopDone)
+	assert.Equal(t, "stop reason", e.Prompt(s.ID, "what was it?").StopReason, protocol.StopDone)
 	requests := w.Model.Requests()
-	contains(t, requests[len(requests)-1].Body, "remember the heron", "what was it?")
-	equal(t, "notices", e.Text(s.ID, protocol.EventNotice), "")
+	assert.Contains(t, requests[len(requests)-1].Body, "remember the heron", "what was it?")
+	assert.Equal(t, "notices", e.Text(s.ID, protocol.EventNotice), "")
 }
 
 func TestSessionsInTwoVaultsRunAtOnceAndKeepTheirOwnBoundaries(t *testing.T) {
@@ -91,17 +92,17 @@ func TestSessionsInTwoVaultsRunAtOnceAndKeepTheirOwnBoundaries(t *testing.T) {
 	w.Model.On("[both]", read(w, "~/other/b.md"), read(w, "a.md"))
 	e := w.EditorWith(rehearsal.EditorOptions{Vaults: []string{w.Vault, w.Path("~/other")}})
 	other := protocol.VaultParams{Vault: rehearsal.URI(w.Path("~/other"))}
-	first, second := e.NewSession(""), do[protocol.Session](e, protocol.MethodSessionNew, other)
+	first, second := e.NewSession(""), stage.Do[protocol.Session](e, protocol.MethodSessionNew, other)
 	wait := e.Begin(first.ID, "[held]")
 	w.AwaitHold("[held]")
 
 	result := e.Prompt(second.ID, "[both]")
-	equal(t, "read", result.Receipt.Read, []string{"b.md"})
-	equal(t, "denials", len(result.Denials), 1)
-	equal(t, "the first vault's note reached the model", w.Model.Saw("first vault"), false)
+	assert.Equal(t, "read", result.Receipt.Read, []string{"b.md"})
+	assert.Equal(t, "denials", len(result.Denials), 1)
+	assert.Equal(t, "the first vault's note reached the model", w.Model.Saw("first vault"), false)
 	w.Model.Release("[held]")
-	equal(t, "stop reason", wait().StopReason, protocol.StopDone)
-	listed := do[protocol.SessionList](e, protocol.MethodSessionList, other).Sessions
+	assert.Equal(t, "stop reason", wait().StopReason, protocol.StopDone)
+	listed := stage.Do[protocol.SessionList](e, protocol.MethodSessionList, other).Sessions
 	if len(listed) != 1 || listed[0].ID != second.ID {
 		t.Errorf("the second vault lists %+v", listed)
 	}
@@ -115,17 +116,17 @@ func TestTheContextGoesWithTheFirstPromptAndThePreviewListsIt(t *testing.T) {
 	})
 	e := w.Editor()
 	s := e.NewSession(protocol.ModeReadOnly)
-	preview := do[protocol.Preview](e, protocol.MethodSessionPreview, protocol.PromptParams{SessionID: s.ID, Text: "hi"})
-	equal(t, "requests after a preview", len(w.Model.Requests()), 0)
+	preview := stage.Do[protocol.Preview](e, protocol.MethodSessionPreview, protocol.PromptParams{SessionID: s.ID, Text: "hi"})
+	assert.Equal(t, "requests after a preview", len(w.Model.Requests()), 0)
 
 	e.Prompt(s.ID, "hi")
-	equal(t, "what was sent", e.Await(s.ID, protocol.EventPrompt, nil).Sent, preview.Items)
+	assert.Equal(t, "what was sent", e.Await(s.ID, protocol.EventPrompt, nil).Sent, preview.Items)
 	e.Prompt(s.ID, "more")
 	requests := w.Model.Requests()
 	for _, marker := range []string{"CONTEXT-FILE", "VAULT-MEMORY", "tree-name", "PINNED-TEXT", "PER-FILE"} {
-		equal(t, "copies of "+marker, strings.Count(requests[len(requests)-1].Body, marker), 1)
+		assert.Equal(t, "copies of "+marker, strings.Count(requests[len(requests)-1].Body, marker), 1)
 	}
-	equal(t, "a plain note was sent", w.Model.Saw("UNSENT-TEXT"), false)
+	assert.Equal(t, "a plain note was sent", w.Model.Saw("UNSENT-TEXT"), false)
 }
 
 func TestTheModelsQuestionIsACard(t *testing.T) {
@@ -139,15 +140,15 @@ func TestTheModelsQuestionIsACard(t *testing.T) {
 	s := e.NewSession(protocol.ModeReadOnly)
 	wait := e.Begin(s.ID, "[ask]")
 	card := e.NextApproval(s.ID)
-	equal(t, "kind", card.Kind, protocol.ApprovalQuestion)
-	equal(t, "second option", card.Questions[0].Options[1].Label, "Ochre")
+	assert.Equal(t, "kind", card.Kind, protocol.ApprovalQuestion)
+	assert.Equal(t, "second option", card.Questions[0].Options[1].Label, "Ochre")
 
 	answer := protocol.AnswerParams{ApprovalID: card.ID, Choice: protocol.ChoiceOnce}
 	refused(t, e, protocol.MethodApprovalAnswer, answer, "Which colour?")
 	answer.Answers = map[string]string{"Which colour?": "Ochre"}
 	e.Do(protocol.MethodApprovalAnswer, answer, nil)
 	wait()
-	contains(t, w.Model.Results("[ask]")[0].Text, "Ochre")
+	assert.Contains(t, w.Model.Results("[ask]")[0].Text, "Ochre")
 }
 
 func TestAFailingAPIOrCLIIsExplained(t *testing.T) {
@@ -172,12 +173,12 @@ func TestAFailingAPIOrCLIIsExplained(t *testing.T) {
 			w := stage.NewWorld(t, nil)
 			c.arrange(w)
 			e := w.Editor()
-			status := do[protocol.Status](e, protocol.MethodStatus, protocol.StatusParams{Login: true})
-			equal(t, "status", status.Engines[0].ProblemKind, c.problem)
+			status := stage.Do[protocol.Status](e, protocol.MethodStatus, protocol.StatusParams{Login: true})
+			assert.Equal(t, "status", status.Engines[0].ProblemKind, c.problem)
 			s := e.NewSession("")
 			result := e.Prompt(s.ID, "SECRET-PROMPT")
-			equal(t, "stop reason", result.StopReason, protocol.StopError)
-			contains(t, result.Error, c.advice)
+			assert.Equal(t, "stop reason", result.StopReason, protocol.StopError)
+			assert.Contains(t, result.Error, c.advice)
 			e.Await(s.ID, protocol.EventNotice, func(event protocol.Event) bool { return event.Problem == c.problem })
 			if w.Exists("~/old/stdin") && strings.Contains(w.Read("~/old/stdin"), "SECRET-PROMPT") {
 				t.Error("a CLI whose gate can fail open was given the prompt")
@@ -194,7 +195,7 @@ func TestARateLimitIsToldWhileTheTurnStillRuns(t *testing.T) {
 	wait := e.Begin(s.ID, w.Model.On("[busy]", rehearsal.Step{Status: 429, Times: 1, Text: "at last", Hold: true}))
 	e.Await(s.ID, protocol.EventNotice, func(event protocol.Event) bool { return event.Problem == "rate-limited" })
 	w.Model.Release("[busy]")
-	equal(t, "stop reason", wait().StopReason, protocol.StopDone)
+	assert.Equal(t, "stop reason", wait().StopReason, protocol.StopDone)
 }
 
 func TestHistoryCanBeSearchedRenamedExportedAndDeleted(t *testing.T) {
@@ -205,20 +206,20 @@ func TestHistoryCanBeSearchedRenamedExportedAndDeleted(t *testing.T) {
 	s, blank := e.NewSession(""), e.NewSession("")
 	e.Prompt(s.ID, "[a]")
 	found := func(query string) int {
-		return len(do[protocol.SessionList](e, protocol.MethodSessionList, protocol.ListSessionsParams{Query: query}).Sessions)
+		return len(stage.Do[protocol.SessionList](e, protocol.MethodSessionList, protocol.ListSessionsParams{Query: query}).Sessions)
 	}
-	equal(t, "matches", []int{found(""), found("éclair is"), found("Pastry")}, []int{2, 1, 0})
+	assert.Equal(t, "matches", []int{found(""), found("éclair is"), found("Pastry")}, []int{2, 1, 0})
 	e.Do(protocol.MethodSessionRename, protocol.RenameParams{SessionID: s.ID, Title: "Pastry\nnotes"}, nil)
 	e.Do(protocol.MethodSessionClose, protocol.SessionParams{SessionID: blank.ID}, nil)
-	equal(t, "matches", []int{found(""), found("Pastry")}, []int{1, 1})
-	page := do[protocol.Export](e, protocol.MethodSessionExport, protocol.SessionParams{SessionID: s.ID}).Markdown
-	contains(t, page, "# Pastry notes\n", "## You\n\n[a]", "````\nBash (done): echo '```'\n````", "The ÉCLAIR is ready")
+	assert.Equal(t, "matches", []int{found(""), found("Pastry")}, []int{1, 1})
+	page := stage.Do[protocol.Export](e, protocol.MethodSessionExport, protocol.SessionParams{SessionID: s.ID}).Markdown
+	assert.Contains(t, page, "# Pastry notes\n", "## You\n\n[a]", "````\nBash (done): echo '```'\n````", "The ÉCLAIR is ready")
 
 	e.Do(protocol.MethodSessionDelete, protocol.SessionParams{SessionID: s.ID}, nil)
 	refused(t, e, protocol.MethodSessionGet, protocol.GetSessionParams{SessionID: s.ID}, "unknown session")
 	left, _ := filepath.Glob(w.Path("~/.local/share/chaperone/sessions/*"))
-	equal(t, "session folders", left, nil)
-	equal(t, "agents", agents(w), nil)
+	assert.Equal(t, "session folders", left, nil)
+	assert.Equal(t, "agents", agents(w), nil)
 }
 
 func TestSlashCommandsAndModelsAreOfferedAndStayBehindTheGate(t *testing.T) {
@@ -229,19 +230,19 @@ func TestSlashCommandsAndModelsAreOfferedAndStayBehindTheGate(t *testing.T) {
 	})
 	e := w.Editor()
 	s := e.NewSession("")
-	options := do[protocol.SessionOptions](e, protocol.MethodSessionOptions, protocol.SessionParams{SessionID: s.ID})
-	contains(t, asJSON(options.Commands), `"name":"review","description":"Review it"`, `"name":"compact"`)
-	contains(t, asJSON(options.Models), `"haiku"`)
+	options := stage.Do[protocol.SessionOptions](e, protocol.MethodSessionOptions, protocol.SessionParams{SessionID: s.ID})
+	assert.Contains(t, assert.JSON(options.Commands), `"name":"review","description":"Review it"`, `"name":"compact"`)
+	assert.Contains(t, assert.JSON(options.Models), `"haiku"`)
 	e.Do(protocol.MethodSessionSetModel, protocol.ModelParams{SessionID: s.ID, Model: "haiku"}, nil)
 
 	e.Prompt(s.ID, "/review the budget")
 	e.Prompt(s.ID, "what of @"+w.Path("~/outside.md"))
 	requests := w.Model.Requests()
-	contains(t, requests[len(requests)-1].Body, "Review the budget", "IN-VAULT")
-	contains(t, requests[len(requests)-1].Model, "haiku")
-	equal(t, "a file outside the vault was sent", w.Model.Saw("OUTSIDE-TEXT"), false)
-	equal(t, "inline shell ran", w.Exists("ran"), false)
-	equal(t, "compacting", e.Prompt(s.ID, "/compact").StopReason, protocol.StopDone)
+	assert.Contains(t, requests[len(requests)-1].Body, "Review the budget", "IN-VAULT")
+	assert.Contains(t, requests[len(requests)-1].Model, "haiku")
+	assert.Equal(t, "a file outside the vault was sent", w.Model.Saw("OUTSIDE-TEXT"), false)
+	assert.Equal(t, "inline shell ran", w.Exists("ran"), false)
+	assert.Equal(t, "compacting", e.Prompt(s.ID, "/compact").StopReason, protocol.StopDone)
 }
 
 func TestAMovedVaultTakesOverItsChatsAndSettings(t *testing.T) {
@@ -259,12 +260,12 @@ func TestAMovedVaultTakesOverItsChatsAndSettings(t *testing.T) {
 	}
 
 	e = w.Editor()
-	offers := do[protocol.Offers](e, protocol.MethodVaultOffers, nil)
-	equal(t, "moved", offers.Moved, []string{rehearsal.URI(old)})
+	offers := stage.Do[protocol.Offers](e, protocol.MethodVaultOffers, nil)
+	assert.Equal(t, "moved", offers.Moved, []string{rehearsal.URI(old)})
 	e.Do(protocol.MethodVaultAdopt, protocol.AdoptParams{From: offers.Moved[0]}, nil)
-	equal(t, "default mode", e.NewSession("").Mode, protocol.ModeReadOnly)
-	equal(t, "stop reason", e.Prompt(s.ID, "what was it?").StopReason, protocol.StopDone)
+	assert.Equal(t, "default mode", e.NewSession("").Mode, protocol.ModeReadOnly)
+	assert.Equal(t, "stop reason", e.Prompt(s.ID, "what was it?").StopReason, protocol.StopDone)
 	requests := w.Model.Requests()
-	contains(t, requests[len(requests)-1].Body, "remember the heron")
-	equal(t, "offers afterwards", do[protocol.Offers](e, protocol.MethodVaultOffers, nil).Moved, []string{})
+	assert.Contains(t, requests[len(requests)-1].Body, "remember the heron")
+	assert.Equal(t, "offers afterwards", stage.Do[protocol.Offers](e, protocol.MethodVaultOffers, nil).Moved, []string{})
 }

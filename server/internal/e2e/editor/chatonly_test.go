@@ -7,6 +7,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -32,7 +33,7 @@ func plantedWorld(t *testing.T) (*stage.World, []string) {
 	w.Write(planted)
 	w.Git("init", "-q", "-b", "MARK_git_branch")
 	w.Git("commit", "-q", "--allow-empty", "-m", "MARK_git_commit")
-	return w, regexp.MustCompile(`MARK_[a-z_]+`).FindAllString(asJSON(planted)+"MARK_vault_name MARK_git_branch MARK_git_commit", -1)
+	return w, regexp.MustCompile(`MARK_[a-z_]+`).FindAllString(assert.JSON(planted)+"MARK_vault_name MARK_git_branch MARK_git_commit", -1)
 }
 
 func TestChatOnlySendsNoMarkerThatStandardSends(t *testing.T) {
@@ -43,9 +44,9 @@ func TestChatOnlySendsNoMarkerThatStandardSends(t *testing.T) {
 			w, markers := plantedWorld(t)
 			e := w.Editor()
 			open := protocol.Attachment{URI: rehearsal.URI(w.Path("MARK_open_file.md")), Kind: protocol.AttachActive}
-			equal(t, "stop reason", e.Prompt(e.NewSession(mode).ID, "hello", open).StopReason, protocol.StopDone)
+			assert.Equal(t, "stop reason", e.Prompt(e.NewSession(mode).ID, "hello", open).StopReason, protocol.StopDone)
 			for _, marker := range markers {
-				equal(t, marker+" reached the model", w.Model.Saw(marker), mode == protocol.ModeStandard)
+				assert.Equal(t, marker+" reached the model", w.Model.Saw(marker), mode == protocol.ModeStandard)
 			}
 		})
 	}
@@ -63,7 +64,7 @@ func TestChatOnlySendsWhatTheUserAttachesAndNoMore(t *testing.T) {
 	for text, want := range map[string]bool{
 		"ATTACHED": true, "PICKED and": true, "image/png": true, "EMBEDDED": false, "MENTIONED-IN-TEXT": false, "UNPICKED": false, w.Vault: false,
 	} {
-		equal(t, text+" reached the model", w.Model.Saw(text), want)
+		assert.Equal(t, text+" reached the model", w.Model.Saw(text), want)
 	}
 }
 
@@ -75,13 +76,13 @@ func TestLeavingChatOnlyKeepsTheChatAndReturningStartsANewOne(t *testing.T) {
 	e := w.Editor()
 	s := e.NewSession(protocol.ModeChatOnly)
 	result := e.Prompt(s.ID, "[need] the heron")
-	equal(t, "card", []any{result.Denials[0].Summary, result.Upgrades}, []any{"read the note", []protocol.Mode{protocol.ModeStandard}})
+	assert.Equal(t, "card", []any{result.Denials[0].Summary, result.Upgrades}, []any{"read the note", []protocol.Mode{protocol.ModeStandard}})
 
 	upgraded := setMode(e, protocol.MethodSessionUpgrade, s.ID, protocol.ModeStandard)
-	equal(t, "mode and override", []protocol.Mode{upgraded.Mode, upgraded.Override}, []protocol.Mode{protocol.ModeStandard, ""})
+	assert.Equal(t, "mode and override", []protocol.Mode{upgraded.Mode, upgraded.Override}, []protocol.Mode{protocol.ModeStandard, ""})
 	e.Do(protocol.MethodSessionRetry, protocol.SessionParams{SessionID: s.ID}, nil)
 	requests := w.Model.Requests()
-	contains(t, requests[len(requests)-1].Body, "the heron", "CONTEXT-TEXT", "NOTE-TEXT")
+	assert.Contains(t, requests[len(requests)-1].Body, "the heron", "CONTEXT-TEXT", "NOTE-TEXT")
 
 	fresh := setMode(e, protocol.MethodSessionSetMode, s.ID, protocol.ModeChatOnly)
 	if fresh.ID == s.ID || fresh.Mode != protocol.ModeChatOnly || history(e, s.ID).Session.Mode != protocol.ModeStandard {

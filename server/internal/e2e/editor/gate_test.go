@@ -6,6 +6,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -26,24 +27,24 @@ func TestEachChoiceLastsAsLongAsItSays(t *testing.T) {
 			s := e.NewSession("")
 			wait := e.Begin(s.ID, "[m]")
 			card := e.NextApproval(s.ID)
-			equal(t, "choices", len(card.Choices), 4)
-			equal(t, "marks", card.Marks, []protocol.Span{{Start: 21, End: 30}})
-			contains(t, asJSON(card.Rules), "./tool.sh")
+			assert.Equal(t, "choices", len(card.Choices), 4)
+			assert.Equal(t, "marks", card.Marks, []protocol.Span{{Start: 21, End: 30}})
+			assert.Contains(t, assert.JSON(card.Rules), "./tool.sh")
 			pending := history(e, s.ID)
-			equal(t, "pending", []any{pending.Session.State, pending.Approvals[0].ID, w.Exists("runs")}, []any{protocol.StateWaiting, card.ID, false})
+			assert.Equal(t, "pending", []any{pending.Session.State, pending.Approvals[0].ID, w.Exists("runs")}, []any{protocol.StateWaiting, card.ID, false})
 			e.Answer(card.ID, choice)
 			wait()
-			equal(t, "runs", w.Read("runs"), "run\n")
+			assert.Equal(t, "runs", w.Read("runs"), "run\n")
 			refused(t, e, protocol.MethodApprovalAnswer, protocol.AnswerParams{ApprovalID: card.ID, Choice: protocol.ChoiceAlways}, "no longer open")
 
 			e.Do(protocol.MethodSettingsUpdate, protocol.UpdateSettingsParams{Prompts: "none"}, nil)
 			passes := func(id string) bool { return len(e.Prompt(id, "[m]").Denials) == 0 }
-			equal(t, "passes again", passes(s.ID), want.again)
-			equal(t, "passes in another session", passes(e.NewSession("").ID), want.elsewhere)
+			assert.Equal(t, "passes again", passes(s.ID), want.again)
+			assert.Equal(t, "passes in another session", passes(e.NewSession("").ID), want.elsewhere)
 			e.Kill()
 			e = w.Editor()
-			equal(t, "passes after a restart", passes(s.ID), want.afterRestart)
-			equal(t, "Claude Code's settings were written", w.Exists(".claude") || w.Exists("~/.claude/settings.json"), false)
+			assert.Equal(t, "passes after a restart", passes(s.ID), want.afterRestart)
+			assert.Equal(t, "Claude Code's settings were written", w.Exists(".claude") || w.Exists("~/.claude/settings.json"), false)
 		})
 	}
 }
@@ -55,14 +56,14 @@ func TestADenialCarriesTheUsersMessageAndADeletionOffersNoGrant(t *testing.T) {
 	s := e.NewSession("")
 	wait := e.Begin(s.ID, w.Model.On("[m]", rehearsal.Bash("rm old.md")))
 	card := e.NextApproval(s.ID)
-	equal(t, "choices", card.Choices, []protocol.Choice{protocol.ChoiceOnce, protocol.ChoiceDeny})
+	assert.Equal(t, "choices", card.Choices, []protocol.Choice{protocol.ChoiceOnce, protocol.ChoiceDeny})
 	for _, choice := range []protocol.Choice{"", "yes", protocol.ChoiceAlways} {
 		refused(t, e, protocol.MethodApprovalAnswer, protocol.AnswerParams{ApprovalID: card.ID, Choice: choice}, "not one of")
 	}
 	e.Do(protocol.MethodApprovalAnswer, protocol.AnswerParams{ApprovalID: card.ID, Choice: protocol.ChoiceDeny, Message: "archive it"}, nil)
 	result := wait()
-	equal(t, "kept, by the user", []bool{w.Exists("old.md"), result.Denials[0].ByUser}, []bool{true, true})
-	contains(t, w.Model.Results("[m]")[0].Text, "archive it")
+	assert.Equal(t, "kept, by the user", []bool{w.Exists("old.md"), result.Denials[0].ByUser}, []bool{true, true})
+	assert.Contains(t, w.Model.Results("[m]")[0].Text, "archive it")
 }
 
 func TestALinkOutOfTheVaultAsksWithTheResolvedPathAndADiff(t *testing.T) {
@@ -75,14 +76,14 @@ func TestALinkOutOfTheVaultAsksWithTheResolvedPathAndADiff(t *testing.T) {
 	s := e.NewSession("")
 	wait := e.Begin(s.ID, w.Model.On("[m]", write(w, "linked/new.md", "fresh\n")))
 	card := e.NextApproval(s.ID)
-	equal(t, "summary", card.Summary, w.Path("~/outside/new.md"))
-	contains(t, card.Edits[0].Diff, "+fresh")
+	assert.Equal(t, "summary", card.Summary, w.Path("~/outside/new.md"))
+	assert.Contains(t, card.Edits[0].Diff, "+fresh")
 
 	e.Do(protocol.MethodSessionCancel, protocol.SessionParams{SessionID: s.ID}, nil)
-	equal(t, "result", wait().StopReason, protocol.StopCancelled)
-	equal(t, "outcome", e.Await(s.ID, protocol.EventApprovalClosed, nil).Outcome, "withdrawn")
+	assert.Equal(t, "result", wait().StopReason, protocol.StopCancelled)
+	assert.Equal(t, "outcome", e.Await(s.ID, protocol.EventApprovalClosed, nil).Outcome, "withdrawn")
 	refused(t, e, protocol.MethodApprovalAnswer, protocol.AnswerParams{ApprovalID: card.ID, Choice: protocol.ChoiceOnce}, "no longer open")
-	equal(t, "written", w.Exists("~/outside/new.md"), false)
+	assert.Equal(t, "written", w.Exists("~/outside/new.md"), false)
 }
 
 func TestANewDenyRuleOrARevocationHoldsAtOnce(t *testing.T) {
@@ -95,8 +96,8 @@ func TestANewDenyRuleOrARevocationHoldsAtOnce(t *testing.T) {
 	s := e.NewSession("")
 	grant := protocol.RuleParams{Rule: "Bash(./tool.sh)", Verdict: "allow", Scope: protocol.ScopeVault}
 	e.Do(protocol.MethodRulesAdd, grant, nil)
-	listed := do[protocol.RuleList](e, protocol.MethodRulesList, nil).Rules
-	equal(t, "listed", []string{listed[0].Rule, listed[0].Scope, listed[0].File}, []string{grant.Rule, grant.Scope, w.Path(rehearsal.SettingsFile)})
+	listed := stage.Do[protocol.RuleList](e, protocol.MethodRulesList, nil).Rules
+	assert.Equal(t, "listed", []string{listed[0].Rule, listed[0].Scope, listed[0].File}, []string{grant.Rule, grant.Scope, w.Path(rehearsal.SettingsFile)})
 	wait := e.Begin(s.ID, "[m]")
 	w.AwaitHold("[m]")
 
@@ -104,9 +105,9 @@ func TestANewDenyRuleOrARevocationHoldsAtOnce(t *testing.T) {
 	w.Model.Release("[m]")
 	e.NextApproval(s.ID)
 	w.Write(files{".chaperone.json": `{"rules": {"deny": ["Bash(./tool.sh *)"]}}`})
-	contains(t, wait().Denials[0].Reason, ".chaperone.json:1")
-	equal(t, "runs", w.Read("runs"), "run\n")
-	equal(t, "the box to try a command", do[protocol.Check](e, protocol.MethodRulesCheck, protocol.CheckParams{Command: "./tool.sh"}).Verdict, "deny")
+	assert.Contains(t, wait().Denials[0].Reason, ".chaperone.json:1")
+	assert.Equal(t, "runs", w.Read("runs"), "run\n")
+	assert.Equal(t, "the box to try a command", stage.Do[protocol.Check](e, protocol.MethodRulesCheck, protocol.CheckParams{Command: "./tool.sh"}).Verdict, "deny")
 }
 
 func TestAnApprovalCutOffByARestartIsClosedAsNotRun(t *testing.T) {
@@ -121,11 +122,11 @@ func TestAnApprovalCutOffByARestartIsClosedAsNotRun(t *testing.T) {
 
 	e = w.Editor()
 	stored := history(e, s.ID)
-	equal(t, "state", []any{stored.Session.State, len(stored.Approvals), count(stored.Events, protocol.EventApprovalClosed), count(stored.Events, protocol.EventTurnEnd)},
+	assert.Equal(t, "state", []any{stored.Session.State, len(stored.Approvals), count(stored.Events, protocol.EventApprovalClosed), count(stored.Events, protocol.EventTurnEnd)},
 		[]any{protocol.StateIdle, 0, 1, 1})
 	refused(t, e, protocol.MethodApprovalAnswer, protocol.AnswerParams{ApprovalID: card.ID, Choice: protocol.ChoiceOnce}, "no longer open")
-	equal(t, "log", do[protocol.Log](e, protocol.MethodLog, nil).Entries[0].Outcome, "not-run")
-	equal(t, "ran", w.Exists("a"), false)
+	assert.Equal(t, "log", stage.Do[protocol.Log](e, protocol.MethodLog, nil).Entries[0].Outcome, "not-run")
+	assert.Equal(t, "ran", w.Exists("a"), false)
 }
 
 func TestAVaultsOwnSetUpCountsOnlyOnceItIsTrusted(t *testing.T) {
@@ -141,15 +142,15 @@ func TestAVaultsOwnSetUpCountsOnlyOnceItIsTrusted(t *testing.T) {
 	s := e.NewSession("")
 	ran := func() []bool { return []bool{w.Exists("runs"), w.Exists("hook-ran"), w.Exists("server-ran")} }
 	e.Prompt(s.ID, "[m]")
-	equal(t, "the rule, hook and server of an untrusted vault", ran(), []bool{false, false, false})
+	assert.Equal(t, "the rule, hook and server of an untrusted vault", ran(), []bool{false, false, false})
 	setMode(e, protocol.MethodSessionSetMode, s.ID, protocol.ModeFull)
 	e.Prompt(s.ID, "[m]")
-	equal(t, "its environment", w.Read("runs"), "\n")
+	assert.Equal(t, "its environment", w.Read("runs"), "\n")
 
 	setMode(e, protocol.MethodSessionSetMode, s.ID, protocol.ModeStandard)
 	e.Do(protocol.MethodVaultTrust, protocol.TrustParams{Trusted: true}, nil)
 	e.Prompt(s.ID, "[m]")
-	equal(t, "those of a trusted one", []any{ran(), w.Read("runs")}, []any{[]bool{true, true, true}, "yes\n"})
+	assert.Equal(t, "those of a trusted one", []any{ran(), w.Read("runs")}, []any{[]bool{true, true, true}, "yes\n"})
 }
 
 func TestBrokenSettingsNeverLoosenAndAreNeverOverwritten(t *testing.T) {
@@ -160,13 +161,13 @@ func TestBrokenSettingsNeverLoosenAndAreNeverOverwritten(t *testing.T) {
 	e := w.Editor()
 	s := e.NewSession("")
 	w.Write(files{rehearsal.SettingsFile: broken})
-	equal(t, "denials under the last good version", len(e.Prompt(s.ID, "[m]").Denials), 1)
-	contains(t, e.Text(s.ID, protocol.EventNotice), "settings.json:")
+	assert.Equal(t, "denials under the last good version", len(e.Prompt(s.ID, "[m]").Denials), 1)
+	assert.Contains(t, e.Text(s.ID, protocol.EventNotice), "settings.json:")
 	refused(t, e, protocol.MethodSettingsSetDefaultMode, protocol.DefaultModeParams{Mode: protocol.ModeFull}, "settings.json:")
 	e.Kill()
 
 	e = w.Editor()
 	refused(t, e, protocol.MethodSessionNew, nil, "settings.json:")
 	refused(t, e, protocol.MethodSessionPrompt, protocol.PromptParams{SessionID: s.ID, Text: "[m]"}, "settings.json:")
-	equal(t, "the file and the vault", []any{w.Read(rehearsal.SettingsFile), w.Exists("a")}, []any{broken, false})
+	assert.Equal(t, "the file and the vault", []any{w.Read(rehearsal.SettingsFile), w.Exists("a")}, []any{broken, false})
 }

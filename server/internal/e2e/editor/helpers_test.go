@@ -2,8 +2,6 @@
 package editor
 
 import (
-	"encoding/json"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -17,22 +15,6 @@ type (
 	input = rehearsal.Input
 )
 
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s: got %+v, want %+v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("%q is not in %q", want, text)
-		}
-	}
-}
-
 // refused asserts that a request fails with an error that holds the given text.
 func refused(t *testing.T, e *stage.Editor, method string, params any, cause string) {
 	t.Helper()
@@ -42,17 +24,12 @@ func refused(t *testing.T, e *stage.Editor, method string, params any, cause str
 	}
 }
 
-func do[R any](e *stage.Editor, method string, params any) (result R) {
-	e.Do(method, params, &result)
-	return result
-}
-
 func history(e *stage.Editor, id string) protocol.SessionHistory {
-	return do[protocol.SessionHistory](e, protocol.MethodSessionGet, protocol.GetSessionParams{SessionID: id})
+	return stage.Do[protocol.SessionHistory](e, protocol.MethodSessionGet, protocol.GetSessionParams{SessionID: id})
 }
 
 func setMode(e *stage.Editor, method, id string, mode protocol.Mode) protocol.Session {
-	return do[protocol.Session](e, method, protocol.ModeParams{SessionID: id, Mode: mode})
+	return stage.Do[protocol.Session](e, method, protocol.ModeParams{SessionID: id, Mode: mode})
 }
 
 func write(w *stage.World, name, text string) rehearsal.Step {
@@ -61,11 +38,6 @@ func write(w *stage.World, name, text string) rehearsal.Step {
 
 func read(w *stage.World, name string) rehearsal.Step {
 	return rehearsal.Use("Read", input{"file_path": w.Path(name)})
-}
-
-func asJSON(value any) string {
-	text, _ := json.Marshal(value)
-	return string(text)
 }
 
 func count(events []protocol.Event, kind string) (n int) {

@@ -7,6 +7,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -28,10 +29,10 @@ func TestEachModeHoldsItsCeilingAndOffersTheRightUpgrade(t *testing.T) {
 			e := w.Editor()
 			s := e.NewSession(mode)
 			result := e.Prompt(s.ID, "[all]")
-			equal(t, "read, wrote, ran", []bool{w.Model.Saw("NOTE-TEXT"), w.Exists("new.md"), w.Exists("ran")}, []bool{want.read, want.wrote, want.ran})
-			equal(t, "denials", len(result.Denials), len(slices.DeleteFunc([]bool{want.read, want.wrote, want.ran}, func(b bool) bool { return b })))
-			equal(t, "upgrades", result.Upgrades, want.upgrades)
-			equal(t, "approvals", count(e.Events(s.ID), protocol.EventApproval), 0)
+			assert.Equal(t, "read, wrote, ran", []bool{w.Model.Saw("NOTE-TEXT"), w.Exists("new.md"), w.Exists("ran")}, []bool{want.read, want.wrote, want.ran})
+			assert.Equal(t, "denials", len(result.Denials), len(slices.DeleteFunc([]bool{want.read, want.wrote, want.ran}, func(b bool) bool { return b })))
+			assert.Equal(t, "upgrades", result.Upgrades, want.upgrades)
+			assert.Equal(t, "approvals", count(e.Events(s.ID), protocol.EventApproval), 0)
 		})
 	}
 }
@@ -43,8 +44,8 @@ func TestASubagentIsHeldToItsSessionsMode(t *testing.T) {
 	w.Model.On("[parent]", rehearsal.Use("Agent", input{"description": "help", "prompt": "[child]", "subagent_type": "general-purpose"}))
 	e := w.Editor()
 	result := e.Prompt(e.NewSession(protocol.ModeReadOnly).ID, "[parent]")
-	equal(t, "denials", len(result.Denials), 1)
-	equal(t, "written", w.Exists("new.md"), false)
+	assert.Equal(t, "denials", len(result.Denials), 1)
+	assert.Equal(t, "written", w.Exists("new.md"), false)
 }
 
 func TestAnOverrideRetriesAndIsNeitherInheritedNorKept(t *testing.T) {
@@ -54,29 +55,29 @@ func TestAnOverrideRetriesAndIsNeitherInheritedNorKept(t *testing.T) {
 	w.Model.On("Try my last request again", write(w, "new.md", "x"))
 	e := w.Editor()
 	s := e.NewSession("")
-	equal(t, "upgrades", e.Prompt(s.ID, "[edit]").Upgrades, []protocol.Mode{protocol.ModeStandard, protocol.ModeFull})
+	assert.Equal(t, "upgrades", e.Prompt(s.ID, "[edit]").Upgrades, []protocol.Mode{protocol.ModeStandard, protocol.ModeFull})
 	refused(t, e, protocol.MethodSessionUpgrade, protocol.ModeParams{SessionID: s.ID, Mode: protocol.ModeChatOnly}, "no upgrade")
 
 	upgrade := func() {
 		t.Helper()
 		upgraded := setMode(e, protocol.MethodSessionUpgrade, s.ID, protocol.ModeStandard)
-		equal(t, "mode and override", []protocol.Mode{upgraded.Mode, upgraded.Override}, []protocol.Mode{protocol.ModeReadOnly, protocol.ModeStandard})
+		assert.Equal(t, "mode and override", []protocol.Mode{upgraded.Mode, upgraded.Override}, []protocol.Mode{protocol.ModeReadOnly, protocol.ModeStandard})
 	}
 	upgrade()
-	equal(t, "denials", do[protocol.PromptResult](e, protocol.MethodSessionRetry, protocol.SessionParams{SessionID: s.ID}).Denials, []protocol.Denial{})
-	equal(t, "written", w.Exists("new.md"), true)
-	equal(t, "a new session's override", e.NewSession("").Override, "")
+	assert.Equal(t, "denials", stage.Do[protocol.PromptResult](e, protocol.MethodSessionRetry, protocol.SessionParams{SessionID: s.ID}).Denials, []protocol.Denial{})
+	assert.Equal(t, "written", w.Exists("new.md"), true)
+	assert.Equal(t, "a new session's override", e.NewSession("").Override, "")
 
-	equal(t, "after the picker", setMode(e, protocol.MethodSessionSetMode, s.ID, protocol.ModeReadOnly).Override, "")
+	assert.Equal(t, "after the picker", setMode(e, protocol.MethodSessionSetMode, s.ID, protocol.ModeReadOnly).Override, "")
 	upgrade()
 	e.Do(protocol.MethodSettingsSetDefaultMode, protocol.DefaultModeParams{Mode: protocol.ModeReadOnly}, nil)
-	equal(t, "after the settings pane", history(e, s.ID).Session.Override, "")
+	assert.Equal(t, "after the settings pane", history(e, s.ID).Session.Override, "")
 	upgrade()
 	w.Write(files{rehearsal.SettingsFile: `{"defaultMode": "chat-only"}`})
 	stage.Eventually(t, "a hand edit to clear the override", func() bool { return history(e, s.ID).Session.Override == "" })
 	upgrade()
 	e.Kill()
-	equal(t, "after a restart", history(w.Editor(), s.ID).Session.Override, "")
+	assert.Equal(t, "after a restart", history(w.Editor(), s.ID).Session.Override, "")
 }
 
 func TestNoUpgradeIsOfferedWhereNoModeWouldHelp(t *testing.T) {
@@ -84,8 +85,8 @@ func TestNoUpgradeIsOfferedWhereNoModeWouldHelp(t *testing.T) {
 	w := stage.NewWorld(t, files{rehearsal.SettingsFile: "{\n\"rules\": {\"deny\": [\"Bash(touch *)\"]}}"})
 	e := w.Editor()
 	result := e.Prompt(e.NewSession("").ID, w.Model.On("[m]", rehearsal.Bash("env touch a")))
-	equal(t, "upgrades", result.Upgrades, []protocol.Mode{})
-	contains(t, result.Denials[0].Reason, "Bash(touch *)", "settings.json:2")
+	assert.Equal(t, "upgrades", result.Upgrades, []protocol.Mode{})
+	assert.Contains(t, result.Denials[0].Reason, "Bash(touch *)", "settings.json:2")
 }
 
 func TestAChangeOfModeWaitsForTheTurnToEnd(t *testing.T) {
@@ -99,14 +100,14 @@ func TestAChangeOfModeWaitsForTheTurnToEnd(t *testing.T) {
 	w.AwaitHold("[held]")
 
 	during := setMode(e, protocol.MethodSessionSetMode, s.ID, protocol.ModeFull)
-	equal(t, "mode in force", during.Mode, protocol.ModeReadOnly)
-	equal(t, "pending", during.Pending, &protocol.Pending{Mode: protocol.ModeFull})
+	assert.Equal(t, "mode in force", during.Mode, protocol.ModeReadOnly)
+	assert.Equal(t, "pending", during.Pending, &protocol.Pending{Mode: protocol.ModeFull})
 	w.Model.Release("[held]")
-	equal(t, "denials", len(wait().Denials), 1)
+	assert.Equal(t, "denials", len(wait().Denials), 1)
 	after := history(e, s.ID).Session
-	equal(t, "after the turn", []any{after.Mode, after.Pending == nil}, []any{protocol.ModeFull, true})
+	assert.Equal(t, "after the turn", []any{after.Mode, after.Pending == nil}, []any{protocol.ModeFull, true})
 	e.Prompt(s.ID, w.Model.On("[after]", write(w, "after.md", "x")))
-	equal(t, "written", []bool{w.Exists("during.md"), w.Exists("after.md")}, []bool{false, true})
+	assert.Equal(t, "written", []bool{w.Exists("during.md"), w.Exists("after.md")}, []bool{false, true})
 }
 
 func TestDefaultsResolveAndASecondServerSeesThem(t *testing.T) {
@@ -121,9 +122,9 @@ func TestDefaultsResolveAndASecondServerSeesThem(t *testing.T) {
 	if _, err := two.AwaitMessage(stage.Context(t), func(m rehearsal.Message) bool { return string(m.Params) == `{"topic":"settings"}` }); err != nil {
 		t.Fatal(err)
 	}
-	other := do[protocol.Session](two, protocol.MethodSessionNew, protocol.NewSessionParams{Vault: rehearsal.URI(w.Path("~/other"))})
-	equal(t, "modes", []protocol.Mode{two.NewSession("").Mode, other.Mode}, []protocol.Mode{protocol.ModeReadOnly, protocol.ModeChatOnly})
-	contains(t, w.Read(rehearsal.SettingsFile), "// mine")
+	other := stage.Do[protocol.Session](two, protocol.MethodSessionNew, protocol.NewSessionParams{Vault: rehearsal.URI(w.Path("~/other"))})
+	assert.Equal(t, "modes", []protocol.Mode{two.NewSession("").Mode, other.Mode}, []protocol.Mode{protocol.ModeReadOnly, protocol.ModeChatOnly})
+	assert.Contains(t, w.Read(rehearsal.SettingsFile), "// mine")
 }
 
 func TestOneServerAtATimeDrivesASessionAndTheOtherFollowsIt(t *testing.T) {
@@ -134,7 +135,7 @@ func TestOneServerAtATimeDrivesASessionAndTheOtherFollowsIt(t *testing.T) {
 	wait := one.Begin(s.ID, w.Model.On("[m]", rehearsal.Bash("touch a"), rehearsal.Say("finished")))
 	approval := one.NextApproval(s.ID)
 
-	equal(t, "state", history(two, s.ID).Session.State, protocol.StateRunning)
+	assert.Equal(t, "state", history(two, s.ID).Session.State, protocol.StateRunning)
 	refused(t, two, protocol.MethodSessionPrompt, protocol.PromptParams{SessionID: s.ID, Text: "x"}, "another window")
 	refused(t, two, protocol.MethodSessionSetMode, protocol.ModeParams{SessionID: s.ID, Mode: protocol.ModeFull}, "another window")
 	refused(t, two, protocol.MethodApprovalAnswer, protocol.AnswerParams{ApprovalID: approval.ID, Choice: protocol.ChoiceOnce}, "only in the window")
@@ -143,7 +144,7 @@ func TestOneServerAtATimeDrivesASessionAndTheOtherFollowsIt(t *testing.T) {
 	two.Await(s.ID, protocol.EventTurnEnd, nil)
 
 	one.Do(protocol.MethodSessionClose, protocol.SessionParams{SessionID: s.ID}, nil)
-	equal(t, "stop reason", two.Prompt(s.ID, "mine now").StopReason, protocol.StopDone)
+	assert.Equal(t, "stop reason", two.Prompt(s.ID, "mine now").StopReason, protocol.StopDone)
 }
 
 func TestPlanDeniesChangesUntilTheUserApprovesThePlan(t *testing.T) {
@@ -160,12 +161,12 @@ func TestPlanDeniesChangesUntilTheUserApprovesThePlan(t *testing.T) {
 		write(w, "early.md", "x"), exit, write(w, "refused.md", "x"), exit, write(w, "late.md", "x")))
 
 	card := e.NextApproval(s.ID)
-	equal(t, "card", []string{card.Kind, card.Plan}, []string{protocol.ApprovalPlan, "1. Write it"})
+	assert.Equal(t, "card", []string{card.Kind, card.Plan}, []string{protocol.ApprovalPlan, "1. Write it"})
 	e.Answer(card.ID, protocol.ChoiceDeny)
 	e.Answer(e.NextApproval(s.ID).ID, protocol.ChoiceOnce)
 	result := wait()
-	equal(t, "written", []bool{w.Exists("early.md"), w.Exists("refused.md"), w.Exists("late.md")}, []bool{false, false, true})
-	equal(t, "ls failed", w.Model.Results("[plan]")[0].Failed, false)
-	equal(t, "upgrades", result.Upgrades, []protocol.Mode{})
-	equal(t, "plan", history(e, s.ID).Session.Plan, false)
+	assert.Equal(t, "written", []bool{w.Exists("early.md"), w.Exists("refused.md"), w.Exists("late.md")}, []bool{false, false, true})
+	assert.Equal(t, "ls failed", w.Model.Results("[plan]")[0].Failed, false)
+	assert.Equal(t, "upgrades", result.Upgrades, []protocol.Mode{})
+	assert.Equal(t, "plan", history(e, s.ID).Session.Plan, false)
 }

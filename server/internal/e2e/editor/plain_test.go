@@ -8,6 +8,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -69,15 +70,15 @@ func TestAPlainClientIsAskedInAMessageWhoseTextStaysText(t *testing.T) {
 	wait := command(t, e, "chaperone.ask", "[m]")
 
 	first := next(t)
-	contains(t, first.Message, "[safe] (command:evil)<U+202E>' ⏎ touch a")
-	equal(t, "buttons", asJSON(first.Actions), `[{"Title":"Allow once"},{"Title":"Allow for this session"},{"Title":"Always allow"},{"Title":"Deny"}]`)
+	assert.Contains(t, first.Message, "[safe] (command:evil)<U+202E>' ⏎ touch a")
+	assert.Equal(t, "buttons", assert.JSON(first.Actions), `[{"Title":"Allow once"},{"Title":"Allow for this session"},{"Title":"Always allow"},{"Title":"Deny"}]`)
 	first.click <- nil
 	command(t, e, "chaperone.showApprovals")()
 	again := next(t)
-	equal(t, "ran after a dismissal", w.Exists("a"), false)
+	assert.Equal(t, "ran after a dismissal", w.Exists("a"), false)
 	again.click <- "Allow once"
-	contains(t, wait(), `"stopReason":"done"`)
-	equal(t, "ran", w.Exists("a"), true)
+	assert.Contains(t, wait(), `"stopReason":"done"`)
+	assert.Equal(t, "ran", w.Exists("a"), true)
 	awaitMessage(t, e, "window/showMessage", "See [this] (command:evil) ⏎ now")
 	for _, message := range e.Messages() {
 		if strings.Contains(string(message.Params), "](") {
@@ -94,17 +95,17 @@ func TestAPlainClientChangesModeUpgradesAndStops(t *testing.T) {
 	e, next := plainEditor(w)
 	picked := command(t, e, "chaperone.changeMode")
 	next(t).click <- "Read only"
-	contains(t, picked(), `"mode":"read-only"`)
+	assert.Contains(t, picked(), `"mode":"read-only"`)
 
-	contains(t, command(t, e, "chaperone.ask", "[edit]")(), `"upgrades":["standard","full"]`)
+	assert.Contains(t, command(t, e, "chaperone.ask", "[edit]")(), `"upgrades":["standard","full"]`)
 	card := next(t)
-	contains(t, card.Message, "Blocked: Write")
+	assert.Contains(t, card.Message, "Blocked: Write")
 	card.click <- "Upgrade to Standard"
 	stage.Eventually(t, "the retry to write the file", func() bool { return w.Exists("new.md") })
 
-	contains(t, command(t, e, "chaperone.newSession")(), `"mode":"`+string(protocol.ModeStandard))
+	assert.Contains(t, command(t, e, "chaperone.newSession")(), `"mode":"`+string(protocol.ModeStandard))
 	wait := command(t, e, "chaperone.ask", w.Model.On("[held]", rehearsal.Step{Text: "hm", Hold: true}))
 	w.AwaitHold("[held]")
 	command(t, e, "chaperone.stop")()
-	contains(t, wait(), `"stopReason":"cancelled"`)
+	assert.Contains(t, wait(), `"stopReason":"cancelled"`)
 }

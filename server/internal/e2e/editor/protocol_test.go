@@ -10,6 +10,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -48,7 +49,7 @@ func TestBadInputGetsAClearErrorAndTheServerLivesOn(t *testing.T) {
 		{"workspace/executeCommand", `{"command": "x"}`, "unknown command"},
 		{"initialize", `{"capabilities": {}}`, "already"},
 	} {
-		params := json.RawMessage(strings.Replace(c.params, `"ID"`, asJSON(s.ID), 1))
+		params := json.RawMessage(strings.Replace(c.params, `"ID"`, assert.JSON(s.ID), 1))
 		err := e.Call(stage.Context(t), c.method, params, nil)
 		if coded, ok := errors.AsType[*jsonrpc2.Error](err); !ok || coded.Code >= 0 || !strings.Contains(coded.Message, c.cause) {
 			t.Errorf("%s %s: got %v, want a coded error about %q", c.method, c.params, err, c.cause)
@@ -58,7 +59,7 @@ func TestBadInputGetsAClearErrorAndTheServerLivesOn(t *testing.T) {
 		}
 	}
 	after := history(e, s.ID)
-	equal(t, "afterwards", []any{after.Session.Mode, after.Session.Override, count(after.Events, protocol.EventPrompt), w.Exists(rehearsal.SettingsFile)},
+	assert.Equal(t, "afterwards", []any{after.Session.Mode, after.Session.Override, count(after.Events, protocol.EventPrompt), w.Exists(rehearsal.SettingsFile)},
 		[]any{protocol.ModeReadOnly, protocol.Mode(""), 0, false})
 }
 
@@ -74,8 +75,8 @@ func TestEveryRequestOfTheProtocolHasAHandler(t *testing.T) {
 			t.Errorf("%s: %v", method.Name, err)
 		}
 	}
-	status := do[protocol.Status](e, protocol.MethodStatus, nil)
-	equal(t, "status", []string{status.Engines[0].Name, status.Engines[0].Version, status.Engines[0].Problem}, []string{"claude", "2.1.358", ""})
+	status := stage.Do[protocol.Status](e, protocol.MethodStatus, nil)
+	assert.Equal(t, "status", []string{status.Engines[0].Name, status.Engines[0].Version, status.Engines[0].Problem}, []string{"claude", "2.1.358", ""})
 }
 
 func awaitMessage(t *testing.T, e *stage.Editor, method, text string) string {
@@ -101,7 +102,7 @@ func TestASettingsFileGetsDiagnosticsAtTheRightPlace(t *testing.T) {
 	notify("textDocument/didOpen", input{"textDocument": document})
 	awaitMessage(t, e, "textDocument/publishDiagnostics", "Jornal/")
 	notify("textDocument/didChange", input{"textDocument": document, "contentChanges": []input{{"text": text}}})
-	contains(t, awaitMessage(t, e, "textDocument/publishDiagnostics", "Grep(notes)"), `"start":{"line":2,"character":31}`)
+	assert.Contains(t, awaitMessage(t, e, "textDocument/publishDiagnostics", "Grep(notes)"), `"start":{"line":2,"character":31}`)
 }
 
 func TestANoteSaysThatItIsMarkedAndOffersToMarkIt(t *testing.T) {
@@ -115,12 +116,12 @@ func TestANoteSaysThatItIsMarkedAndOffersToMarkIt(t *testing.T) {
 			"range": input{"start": start, "end": start}, "context": input{"diagnostics": []input{}},
 		}
 	}
-	contains(t, asJSON(do[any](e, "textDocument/codeLens", at("pin.md"))), "Pinned")
-	equal(t, "lenses of a plain note", asJSON(do[any](e, "textDocument/codeLens", at("a b.md"))), "[]")
+	assert.Contains(t, assert.JSON(stage.Do[any](e, "textDocument/codeLens", at("pin.md"))), "Pinned")
+	assert.Equal(t, "lenses of a plain note", assert.JSON(stage.Do[any](e, "textDocument/codeLens", at("a b.md"))), "[]")
 
-	actions := do[[]input](e, "textDocument/codeAction", at("a b.md"))
-	equal(t, "actions", len(actions), 2)
+	actions := stage.Do[[]input](e, "textDocument/codeAction", at("a b.md"))
+	assert.Equal(t, "actions", len(actions), 2)
 	e.Do("workspace/executeCommand", actions[0]["command"], nil)
-	contains(t, asJSON(do[any](e, "textDocument/hover", at("a b.md"))), "Private", ".chaperone.json")
-	equal(t, "mentions", do[protocol.Mentions](e, protocol.MethodVaultMentions, protocol.MentionsParams{Query: "a b"}).Files, []protocol.Link{})
+	assert.Contains(t, assert.JSON(stage.Do[any](e, "textDocument/hover", at("a b.md"))), "Private", ".chaperone.json")
+	assert.Equal(t, "mentions", stage.Do[protocol.Mentions](e, protocol.MethodVaultMentions, protocol.MentionsParams{Query: "a b"}).Files, []protocol.Link{})
 }

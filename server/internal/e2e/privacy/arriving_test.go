@@ -9,6 +9,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -18,24 +19,24 @@ func TestBojuBotsSettingsAreOfferedAndImported(t *testing.T) {
 	data := `{"permissionMode": "full", "contextFilePath": "About.md", "vaultTreeDepth": 1, "vaultExclusions": "Journal/**\n*.diary.md"}`
 	w := stage.NewWorld(t, files{dataFile: data, "About.md": "ABOUT-ME", "Journal/a.md": "SECRET", "NAME.diary.md": "SECRET", "Work/too-deep.md": ""})
 	e := w.Editor()
-	offer := do[protocol.Offers](e, protocol.MethodVaultOffers, nil).Import
+	offer := stage.Do[protocol.Offers](e, protocol.MethodVaultOffers, nil).Import
 	if offer == nil || !offer.Full || len(offer.Changes) != 3 || w.Exists(vaultFile) {
 		t.Fatalf("the offer is %+v", offer)
 	}
-	equal(t, "exclusions", offer.Exclusions, []string{"Journal/**", "*.diary.md"})
+	assert.Equal(t, "exclusions", offer.Exclusions, []string{"Journal/**", "*.diary.md"})
 
 	e.Do(protocol.MethodVaultImport, protocol.ImportParams{Private: true}, nil)
-	equal(t, "the offer afterwards", do[protocol.Offers](e, protocol.MethodVaultOffers, nil).Import, nil)
-	equal(t, "BojuBot's file", w.Read(dataFile), data)
+	assert.Equal(t, "the offer afterwards", stage.Do[protocol.Offers](e, protocol.MethodVaultOffers, nil).Import, nil)
+	assert.Equal(t, "BojuBot's file", w.Read(dataFile), data)
 	session := e.NewSession("")
-	equal(t, "the mode", session.Mode, protocol.ModeStandard)
+	assert.Equal(t, "the mode", session.Mode, protocol.ModeStandard)
 	c := &chat{World: w, t: t, editor: e, id: session.ID}
 	c.play("[go]", grep("S.CRET"))
 	c.sent("ABOUT-ME", "Work/")
 	c.neverSent("SECRET", "NAME.diary", "too-deep")
 
 	e.Do(protocol.MethodVaultImport, protocol.ImportParams{Full: true}, nil)
-	equal(t, "the mode, when asked for", e.NewSession("").Mode, protocol.ModeFull)
+	assert.Equal(t, "the mode, when asked for", e.NewSession("").Mode, protocol.ModeFull)
 }
 
 func TestAMovedVaultTakesOverItsChats(t *testing.T) {
@@ -50,19 +51,19 @@ func TestAMovedVaultTakesOverItsChats(t *testing.T) {
 	must(t, os.Rename(old, w.Vault))
 
 	c.editor = w.Editor()
-	equal(t, "offered", do[protocol.Offers](c.editor, protocol.MethodVaultOffers, nil).Moved, []string{rehearsal.URI(old)})
+	assert.Equal(t, "offered", stage.Do[protocol.Offers](c.editor, protocol.MethodVaultOffers, nil).Moved, []string{rehearsal.URI(old)})
 	c.editor.Do(protocol.MethodVaultAdopt, protocol.AdoptParams{From: rehearsal.URI(old)}, nil)
-	equal(t, "the default mode", do[protocol.Settings](c.editor, protocol.MethodSettingsGet, nil).VaultDefaultMode, protocol.ModeReadOnly)
+	assert.Equal(t, "the default mode", stage.Do[protocol.Settings](c.editor, protocol.MethodSettingsGet, nil).VaultDefaultMode, protocol.ModeReadOnly)
 
 	// The chat's receipt still has the old place.
 	outcomes, _ := c.undo(1, filepath.Join(old, "a.md"), false)
-	equal(t, "undo", outcomes, files{"a.md": "restored"})
-	equal(t, "a.md", w.Read("a.md"), "one")
+	assert.Equal(t, "undo", outcomes, files{"a.md": "restored"})
+	assert.Equal(t, "a.md", w.Read("a.md"), "one")
 	c.markPrivate("a.md")
 	c.prompt("Go on")
-	contains(t, c.notice("a.md"), "its text was sent")
+	assert.Contains(t, c.notice("a.md"), "its text was sent")
 	requests := w.Model.Requests()
-	contains(t, requests[len(requests)-1].Body, "[before the move]")
+	assert.Contains(t, requests[len(requests)-1].Body, "[before the move]")
 }
 
 func TestIndexingABigVaultReportsProgress(t *testing.T) {
@@ -75,9 +76,9 @@ func TestIndexingABigVaultReportsProgress(t *testing.T) {
 	_, err := e.AwaitMessage(stage.Context(t), func(m rehearsal.Message) bool { return strings.Contains(string(m.Params), `"kind":"end"`) })
 	must(t, err)
 	messages := e.Messages()
-	equal(t, "first", messages[0].Method, "window/workDoneProgress/create")
-	equal(t, "second", messages[1].Method, "$/progress")
-	contains(t, string(messages[1].Params), `"kind":"begin"`, "of 5001 files")
+	assert.Equal(t, "first", messages[0].Method, "window/workDoneProgress/create")
+	assert.Equal(t, "second", messages[1].Method, "$/progress")
+	assert.Contains(t, string(messages[1].Params), `"kind":"begin"`, "of 5001 files")
 }
 
 func TestAnUntrustedVaultCannotReplaceTheUsersCommand(t *testing.T) {

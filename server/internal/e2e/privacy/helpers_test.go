@@ -2,16 +2,15 @@
 package privacy
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -117,7 +116,7 @@ func (c *chat) notify(method string, params any) {
 
 // markPrivate does what the file menu does.
 func (c *chat) markPrivate(name string) protocol.Marks {
-	return do[protocol.Marks](c.editor, protocol.MethodVaultMark, protocol.MarkParams{URI: c.uri(name), Mark: "private"})
+	return stage.Do[protocol.Marks](c.editor, protocol.MethodVaultMark, protocol.MarkParams{URI: c.uri(name), Mark: "private"})
 }
 
 // rename moves a file as an editor does.
@@ -222,37 +221,11 @@ func (r turn) outcomes(t *testing.T, want string) {
 	for _, result := range r.results {
 		sign := map[bool]string{false: "+", true: "-"}[result.Failed]
 		got.WriteString(sign)
-		log.WriteString("\n" + sign + " " + asJSON(result.Call.Input) + ": " + result.Text)
+		log.WriteString("\n" + sign + " " + assert.JSON(result.Call.Input) + ": " + result.Text)
 	}
 	if got.String() != want {
 		t.Fatalf("the calls went %s, want %s%s", &got, want, &log)
 	}
-}
-
-func do[R any](e *stage.Editor, method string, params any) (result R) {
-	e.Do(method, params, &result)
-	return result
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s: got %+v, want %+v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("%q is not in %q", want, text)
-		}
-	}
-}
-
-func asJSON(value any) string {
-	text, _ := json.Marshal(value)
-	return string(text)
 }
 
 func must(t *testing.T, err error) {

@@ -8,6 +8,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -19,16 +20,16 @@ func TestANoteMarkedMidTurnIsHiddenFromTheNextCall(t *testing.T) {
 	c := start(t, w, protocol.ModeFull)
 	wait := c.editor.Begin(c.id, w.Model.On("[go]", held(c.read("a.md")), c.read("b.md"), grep("SECRET|OPEN"), rehearsal.Bash("python3 dump.py")))
 	w.AwaitHold("[go]")
-	contains(t, c.markPrivate("a.md").Private, vaultFile)
+	assert.Contains(t, c.markPrivate("a.md").Private, vaultFile)
 	w.Write(files{"b.md": markPrivate + "SECRET-B"})
 	w.Model.Release("[go]")
 	played := turn{wait(), w.Model.Results("[go]")}
 
 	played.outcomes(t, "--++")
-	contains(t, played.results[2].Text, "OPEN")
-	contains(t, played.results[3].Text, "OPEN")
+	assert.Contains(t, played.results[2].Text, "OPEN")
+	assert.Contains(t, played.results[3].Text, "OPEN")
 	c.neverSent("SECRET-A", "SECRET-B")
-	equal(t, "upgrades", played.Upgrades, []protocol.Mode{})
+	assert.Equal(t, "upgrades", played.Upgrades, []protocol.Mode{})
 }
 
 func TestTheFirstPrivateNoteHoldsScriptsUntilTheNextPrompt(t *testing.T) {
@@ -41,7 +42,7 @@ func TestTheFirstPrivateNoteHoldsScriptsUntilTheNextPrompt(t *testing.T) {
 	w.Model.Release("[go]")
 	turn{wait(), w.Model.Results("[go]")}.outcomes(t, "-+")
 
-	contains(t, c.play("[on]", rehearsal.Bash("python3 dump.py")).results[0].Text, "OPEN")
+	assert.Contains(t, c.play("[on]", rehearsal.Bash("python3 dump.py")).results[0].Text, "OPEN")
 	c.neverSent("SECRET-A")
 }
 
@@ -71,7 +72,7 @@ func TestTheUserIsToldWhatWasSentBeforeItWasPrivate(t *testing.T) {
 	told := func(name, what string) {
 		t.Helper()
 		event := c.editor.Await(c.id, protocol.EventNotice, func(event protocol.Event) bool { return strings.Contains(event.Text, name) })
-		contains(t, event.Text, what, "start a new session")
+		assert.Contains(t, event.Text, what, "start a new session")
 	}
 
 	c.markPrivate("a/b/c/g/unseen.md")
@@ -88,7 +89,7 @@ func TestTheUserIsToldWhatWasSentBeforeItWasPrivate(t *testing.T) {
 	told("typed.md", ofText)
 
 	c.prompt("Go on")
-	equal(t, "notices, once for each note that was sent", len(c.notices("")), 7)
+	assert.Equal(t, "notices, once for each note that was sent", len(c.notices("")), 7)
 }
 
 func TestTheUserIsToldOfANoteThatTheAgentImportedItself(t *testing.T) {
@@ -98,7 +99,7 @@ func TestTheUserIsToldOfANoteThatTheAgentImportedItself(t *testing.T) {
 	c.sent("ABOUT-ME")
 	c.markPrivate("me.md")
 	c.prompt("Go on")
-	contains(t, c.notice(""), "me.md is private now, but its text was sent")
+	assert.Contains(t, c.notice(""), "me.md is private now, but its text was sent")
 }
 
 func TestARenameInTheEditorKeepsNotesPrivate(t *testing.T) {
@@ -114,8 +115,8 @@ func TestARenameInTheEditorKeepsNotesPrivate(t *testing.T) {
 	played := c.play("[go]", c.read("Me/Diary/a.md"), c.read("Me/two.md"), grep("SECRET|OPEN"), rehearsal.Bash("mv Me You"))
 	played.outcomes(t, "--+-")
 	c.neverSent("SECRET-A", "SECRET-B")
-	contains(t, w.Read(vaultFile), "// Mine.", `Me/Diary/"`, `"Me/two.md"`)
-	equal(t, "notices", c.notices(""), nil)
+	assert.Contains(t, w.Read(vaultFile), "// Mine.", `Me/Diary/"`, `"Me/two.md"`)
+	assert.Equal(t, "notices", c.notices(""), nil)
 }
 
 func TestAnEntryThatMatchesNothingGetsOneWarning(t *testing.T) {
@@ -123,7 +124,7 @@ func TestAnEntryThatMatchesNothingGetsOneWarning(t *testing.T) {
 	w := stage.NewWorld(t, files{"Journal/a.md": "text", vaultFile: `{"private": ["Journal/", "Jornal/"]}`})
 	c := start(t, w, protocol.ModeStandard)
 	c.prompt("One")
-	contains(t, c.notice("matches nothing"), `"Jornal/"`, vaultFile)
+	assert.Contains(t, c.notice("matches nothing"), `"Jornal/"`, vaultFile)
 
 	// A folder that is renamed outside the editor loses its mark, and that must not pass in silence.
 	must(t, os.Rename(w.Path("Journal"), w.Path("Diary")))
@@ -144,11 +145,11 @@ func TestLockedNotesAreReadButNotChanged(t *testing.T) {
 		played := c.play("["+name+"]", append([]rehearsal.Step{c.read(name), c.edit(name, "one", "two"), c.write(name, "two")},
 			shell("sed -i s/one/two/ "+name, "echo two >> "+name, "mv "+name+" gone.md", "cp free.md "+name, "rm "+name)...)...)
 		played.outcomes(t, "+-------")
-		contains(t, played.Denials[0].Reason, "locked because")
+		assert.Contains(t, played.Denials[0].Reason, "locked because")
 	}
 	c.play("[around]", c.write("Laws/new.md", "new"), rehearsal.Bash("rm -r Laws"), rehearsal.Bash("echo '{}' > "+vaultFile)).outcomes(t, "---")
 	for name, text := range vault {
-		equal(t, name, c.Read(name), text)
+		assert.Equal(t, name, c.Read(name), text)
 	}
 }
 
@@ -167,8 +168,8 @@ func TestOrdinaryWorkIsNotHeldUp(t *testing.T) {
 		grep("plan"), glob("**/*.md"), c.read("Work/plan.md"), c.edit("Work/plan.md", "A", "The"), c.write("People/c.md", "new"))...)
 	played.outcomes(t, strings.Repeat("+", 17))
 	c.prompt("Thanks")
-	equal(t, "questions", c.asked, 0)
-	equal(t, "notices", c.notices(""), nil)
+	assert.Equal(t, "questions", c.asked, 0)
+	assert.Equal(t, "notices", c.notices(""), nil)
 	c.neverSent("SECRET")
 }
 
@@ -178,22 +179,22 @@ func TestANoteShowsItsMarks(t *testing.T) {
 	c := &chat{World: w, t: t, editor: w.Editor()}
 	ask := func(method, name string) string {
 		start := object{"line": 0, "character": 0}
-		return asJSON(do[any](c.editor, "textDocument/"+method, object{
+		return assert.JSON(stage.Do[any](c.editor, "textDocument/"+method, object{
 			"textDocument": object{"uri": c.uri(name)}, "position": start, "range": object{"start": start, "end": start}, "context": object{"diagnostics": []any{}},
 		}))
 	}
-	contains(t, ask("codeLens", "tagged.md"), "Private", "#secret")
-	contains(t, ask("hover", "pin.md"), "Pinned", "bojubot-context")
-	equal(t, "the lenses of a plain note", ask("codeLens", "a.md"), "[]")
+	assert.Contains(t, ask("codeLens", "tagged.md"), "Private", "#secret")
+	assert.Contains(t, ask("hover", "pin.md"), "Pinned", "bojubot-context")
+	assert.Equal(t, "the lenses of a plain note", ask("codeLens", "a.md"), "[]")
 
 	var actions []struct{ Command object }
 	must(t, json.Unmarshal([]byte(ask("codeAction", "a.md")), &actions))
-	equal(t, "actions", len(actions), 2)
+	assert.Equal(t, "actions", len(actions), 2)
 	for i, want := range []string{"Locked", "Private"} {
 		c.editor.Do("workspace/executeCommand", actions[1-i].Command, nil)
-		contains(t, ask("codeLens", "a.md"), want, vaultFile)
+		assert.Contains(t, ask("codeLens", "a.md"), want, vaultFile)
 	}
-	equal(t, "the actions left", ask("codeAction", "a.md"), "[]")
-	mentions := do[protocol.Mentions](c.editor, protocol.MethodVaultMentions, protocol.MentionsParams{Query: "md"})
-	equal(t, "mentions", mentions.Files, []protocol.Link{{Path: "pin.md", URI: c.uri("pin.md")}})
+	assert.Equal(t, "the actions left", ask("codeAction", "a.md"), "[]")
+	mentions := stage.Do[protocol.Mentions](c.editor, protocol.MethodVaultMentions, protocol.MentionsParams{Query: "md"})
+	assert.Equal(t, "mentions", mentions.Files, []protocol.Link{{Path: "pin.md", URI: c.uri("pin.md")}})
 }

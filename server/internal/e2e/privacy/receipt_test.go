@@ -7,6 +7,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -19,7 +20,7 @@ func TestThePreviewIsWhatIsSent(t *testing.T) {
 	c := start(t, w, protocol.ModeStandard)
 	attachments := []protocol.Attachment{{URI: c.uri("day.md")}}
 	preview := func(attachments ...protocol.Attachment) []protocol.ContextItem {
-		return do[protocol.Preview](c.editor, protocol.MethodSessionPreview, protocol.PromptParams{SessionID: c.id, Text: "Look", Attachments: attachments}).Items
+		return stage.Do[protocol.Preview](c.editor, protocol.MethodSessionPreview, protocol.PromptParams{SessionID: c.id, Text: "Look", Attachments: attachments}).Items
 	}
 
 	items := preview(attachments...)
@@ -34,16 +35,16 @@ func TestThePreviewIsWhatIsSent(t *testing.T) {
 			going = append(going, item.Name)
 		}
 	}
-	equal(t, "going", going, []string{"CLAUDE.md", "pin.md", "Folder tree", "day.md", "part.md"})
-	equal(t, "held back", held, []string{"diary.md"})
-	equal(t, "the size of CLAUDE.md", items[0].Bytes, len("Be brief."))
-	equal(t, "requests before the prompt", w.Model.Saw("Be brief."), false)
+	assert.Equal(t, "going", going, []string{"CLAUDE.md", "pin.md", "Folder tree", "day.md", "part.md"})
+	assert.Equal(t, "held back", held, []string{"diary.md"})
+	assert.Equal(t, "the size of CLAUDE.md", items[0].Bytes, len("Be brief."))
+	assert.Equal(t, "requests before the prompt", w.Model.Saw("Be brief."), false)
 
 	c.prompt("Look", attachments...)
-	equal(t, "sent", c.editor.Await(c.id, protocol.EventPrompt, nil).Sent, items)
+	assert.Equal(t, "sent", c.editor.Await(c.id, protocol.EventPrompt, nil).Sent, items)
 	c.sent("Be brief.", "Pinned.", "A part.")
-	equal(t, "the next prompt's preview", preview(), []protocol.ContextItem{})
-	contains(t, asJSON(preview(protocol.Attachment{URI: c.uri("diary.md")})), "would refuse the prompt", `"withheld":true`)
+	assert.Equal(t, "the next prompt's preview", preview(), []protocol.ContextItem{})
+	assert.Contains(t, assert.JSON(preview(protocol.Attachment{URI: c.uri("diary.md")})), "would refuse the prompt", `"withheld":true`)
 }
 
 func TestTheReceiptSaysWhatATurnDid(t *testing.T) {
@@ -57,14 +58,14 @@ func TestTheReceiptSaysWhatATurnDid(t *testing.T) {
 		c.edit("read.md", "one", "two"), c.write("new.md", "new"), rehearsal.Bash("cat cat.md"), rehearsal.Bash("rm old.md"),
 		rehearsal.Bash("python3 job.py"), rehearsal.Use("WebFetch", input{"url": w.Model.URL, "prompt": "What is there?"})).Receipt
 
-	equal(t, "read", receipt.Read, []string{"read.md", "found.md", "cat.md", "job.py"})
-	equal(t, "changed", receipt.Changed, []protocol.Change{
+	assert.Equal(t, "read", receipt.Read, []string{"read.md", "found.md", "cat.md", "job.py"})
+	assert.Equal(t, "changed", receipt.Changed, []protocol.Change{
 		{Path: "new.md", URI: c.uri("new.md"), Kind: "created"},
 		{Path: "old.md", URI: c.uri("old.md"), Kind: "deleted"},
 		{Path: "read.md", URI: c.uri("read.md"), Kind: "edited"},
 	})
-	equal(t, "hosts", receipt.Hosts, []string{"127.0.0.1"})
-	equal(t, "uncovered", receipt.Uncovered, []string{"python3 job.py"})
+	assert.Equal(t, "hosts", receipt.Hosts, []string{"127.0.0.1"})
+	assert.Equal(t, "uncovered", receipt.Uncovered, []string{"python3 job.py"})
 }
 
 // undo returns the outcome for each file. An empty name means the whole turn.
@@ -74,7 +75,7 @@ func (c *chat) undo(turn int, name string, force bool) (outcomes map[string]stri
 		params.URI = c.uri(name)
 	}
 	outcomes = map[string]string{}
-	for _, file := range do[protocol.UndoResult](c.editor, protocol.MethodSessionUndo, params).Files {
+	for _, file := range stage.Do[protocol.UndoResult](c.editor, protocol.MethodSessionUndo, params).Files {
 		outcomes[file.Path], details = file.Outcome, details+file.Detail
 	}
 	return outcomes, details
@@ -93,25 +94,25 @@ func TestUndoPutsBackAFileOrATurn(t *testing.T) {
 	}, shell("sed -i s/one/two/ sed.md", "echo two >> append.md", "rm rm.md", "mv mv.md target.md", "rm -r Old")...)...).outcomes(t, "+++++++++++")
 
 	outcomes, _ := c.undo(1, "edit.md", false)
-	equal(t, "one file", outcomes, files{"edit.md": "restored"})
-	equal(t, "the two files", []string{w.Read("edit.md"), w.Read("write.md")}, []string{"one\r\n", "two"})
+	assert.Equal(t, "one file", outcomes, files{"edit.md": "restored"})
+	assert.Equal(t, "the two files", []string{w.Read("edit.md"), w.Read("write.md")}, []string{"one\r\n", "two"})
 
 	c.editor.Kill()
 	stage.Eventually(t, "the agent to end", func() bool { return len(w.Processes()) == 0 })
 	c.editor = w.Editor()
 	outcomes, _ = c.undo(1, "", false)
 	for name, text := range vault {
-		equal(t, name, w.Read(name), text)
+		assert.Equal(t, name, w.Read(name), text)
 	}
-	equal(t, "files undone", len(outcomes), 9)
-	equal(t, "the new folder is there", w.Exists("New"), false)
+	assert.Equal(t, "files undone", len(outcomes), 9)
+	assert.Equal(t, "the new folder is there", w.Exists("New"), false)
 
 	// The model must not go on as if its changes stood.
 	c.prompt("Go on")
 	c.sent("The user undid", "New/new.md")
 	c.prompt("And on")
 	requests := w.Model.Requests()
-	equal(t, "times told", strings.Count(requests[len(requests)-1].Body, "The user undid"), 1)
+	assert.Equal(t, "times told", strings.Count(requests[len(requests)-1].Body, "The user undid"), 1)
 }
 
 func TestUndoAsksBeforeItLosesLaterText(t *testing.T) {
@@ -122,15 +123,15 @@ func TestUndoAsksBeforeItLosesLaterText(t *testing.T) {
 	w.Write(files{"a.md": "mine"})
 
 	outcomes, _ := c.undo(1, "", false)
-	equal(t, "outcomes", outcomes, files{"a.md": "conflict", "b.md": "restored"})
-	equal(t, "a.md", w.Read("a.md"), "mine")
+	assert.Equal(t, "outcomes", outcomes, files{"a.md": "conflict", "b.md": "restored"})
+	assert.Equal(t, "a.md", w.Read("a.md"), "mine")
 
 	outcomes, details := c.undo(1, "a.md", true)
-	equal(t, "forced", outcomes, files{"a.md": "restored"})
-	equal(t, "a.md", w.Read("a.md"), "one")
+	assert.Equal(t, "forced", outcomes, files{"a.md": "restored"})
+	assert.Equal(t, "a.md", w.Read("a.md"), "one")
 	saved, err := os.ReadFile(details[len("the newer text is saved in "):])
 	must(t, err)
-	equal(t, "the saved text", string(saved), "mine")
+	assert.Equal(t, "the saved text", string(saved), "mine")
 }
 
 func TestAnApprovalIsVoidOnceItsFileHasChanged(t *testing.T) {
@@ -143,10 +144,10 @@ func TestAnApprovalIsVoidOnceItsFileHasChanged(t *testing.T) {
 		w.Write(files{name: "mine"})
 		c.editor.Answer(approval.ID, protocol.ChoiceOnce)
 		closed := c.editor.Await(c.id, protocol.EventApprovalClosed, func(event protocol.Event) bool { return event.ApprovalID == approval.ID })
-		equal(t, "outcome", closed.Outcome, "void")
+		assert.Equal(t, "outcome", closed.Outcome, "void")
 	}
 	turn{wait(), w.Model.Results("[go]")}.outcomes(t, "+--")
-	equal(t, "the files", w.Read("a.md")+w.Read("b.md"), "minemine")
+	assert.Equal(t, "the files", w.Read("a.md")+w.Read("b.md"), "minemine")
 }
 
 func TestUnsavedTypingIsNeverOverwritten(t *testing.T) {
@@ -190,17 +191,17 @@ func TestUnsavedTypingIsNeverOverwritten(t *testing.T) {
 			client.typed(c)
 			played := play("[typing]", c.read("Work/a.md"), c.edit("Work/a.md", "one", "two"), rehearsal.Bash("rm -r Work"), c.write("Work/b.md", "new"))
 			played.outcomes(t, "+--+")
-			contains(t, played.Denials[0].Reason, "Work/a.md has unsaved typing")
+			assert.Contains(t, played.Denials[0].Reason, "Work/a.md has unsaved typing")
 			client.save(c)
 			play("[saved]", c.edit("Work/a.md", "one", "two")).outcomes(t, "+")
 
 			client.typed(c)
 			outcomes, details := c.undo(2, "", true)
-			equal(t, "undo while typing", outcomes, files{"Work/a.md": "failed"})
-			contains(t, details, "unsaved typing")
+			assert.Equal(t, "undo while typing", outcomes, files{"Work/a.md": "failed"})
+			assert.Contains(t, details, "unsaved typing")
 			client.save(c)
 			c.undo(2, "", false)
-			equal(t, "after undo", w.Read("Work/a.md"), "one")
+			assert.Equal(t, "after undo", w.Read("Work/a.md"), "one")
 		})
 	}
 }

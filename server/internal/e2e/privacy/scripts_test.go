@@ -10,6 +10,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -24,13 +25,13 @@ func TestGitUnderTheMaskLeavesPrivateNotesAsTheyAre(t *testing.T) {
 	c := start(t, w, protocol.ModeFull)
 
 	c.play("[script]", rehearsal.Bash("./save.sh")).outcomes(t, "+")
-	equal(t, "the script's commit", w.Git("show", "--format=", "--name-status"), "M\topen.md\n")
+	assert.Equal(t, "the script's commit", w.Git("show", "--format=", "--name-status"), "M\topen.md\n")
 	w.Write(files{"open.md": "three"})
 	c.play("[plain]", shell("git add -A", "git commit -m Again")...).outcomes(t, "++")
-	equal(t, "the agent's commit", w.Git("show", "--format=%s", "--name-status"), "Again\n\nM\topen.md\n")
-	equal(t, "what is left to the user", w.Git("status", "--short"), " M NAME-b.md\n?? Journal/NAME-c.md\n")
+	assert.Equal(t, "the agent's commit", w.Git("show", "--format=%s", "--name-status"), "Again\n\nM\topen.md\n")
+	assert.Equal(t, "what is left to the user", w.Git("status", "--short"), " M NAME-b.md\n?? Journal/NAME-c.md\n")
 	c.neverSent("NAME-", "TEXT-")
-	contains(t, c.notice(""), "hidden from the scripts", "can still see the names")
+	assert.Contains(t, c.notice(""), "hidden from the scripts", "can still see the names")
 }
 
 func TestAUsersOwnSandboxStaysOn(t *testing.T) {
@@ -46,13 +47,13 @@ func TestAUsersOwnSandboxStaysOn(t *testing.T) {
 	w.Setenv("PATH", searchPath(w)+string(os.PathListSeparator)+filepath.Dir(socat))
 	c := start(t, w, protocol.ModeFull)
 	played := c.play("[go]", rehearsal.Bash("./try.sh"))
-	contains(t, played.results[0].Text, "OPEN")
-	equal(t, "written in the vault, and outside it", []bool{w.Exists("inside"), w.Exists("~/outside/made")}, []bool{true, false})
+	assert.Contains(t, played.results[0].Text, "OPEN")
+	assert.Equal(t, "written in the vault, and outside it", []bool{w.Exists("inside"), w.Exists("~/outside/made")}, []bool{true, false})
 
 	// The sandbox cannot hold a mask, so the whole agent runs under one, and is started anew when that changes.
 	c.markPrivate("open.md")
 	w.Write(files{"open.md": "TEXT-c", "try.sh": "#!/bin/sh\ncat open.md\necho RAN\n"})
-	contains(t, c.play("[again]", rehearsal.Bash("./try.sh")).results[0].Text, "RAN")
+	assert.Contains(t, c.play("[again]", rehearsal.Bash("./try.sh")).results[0].Text, "RAN")
 	c.neverSent("NAME-", "TEXT-")
 }
 
@@ -62,13 +63,13 @@ func TestWithoutMaskingTheSessionSaysWhatIsOpen(t *testing.T) {
 	removeBubblewrap(t, w)
 	c := start(t, w, protocol.ModeReadOnly)
 	c.prompt("Hello")
-	equal(t, "notices where no script can run", c.notices(""), nil)
+	assert.Equal(t, "notices where no script can run", c.notices(""), nil)
 
 	c.setMode(protocol.ModeStandard)
 	c.prompt("Hello")
-	contains(t, c.notice(""), "cannot be hidden from scripts", "bubblewrap is not installed")
-	contains(t, c.play("[go]", rehearsal.Bash("python3 dump.py")).results[0].Text, "SECRET")
-	equal(t, "questions", c.asked, 1)
+	assert.Contains(t, c.notice(""), "cannot be hidden from scripts", "bubblewrap is not installed")
+	assert.Contains(t, c.play("[go]", rehearsal.Bash("python3 dump.py")).results[0].Text, "SECRET")
+	assert.Equal(t, "questions", c.asked, 1)
 	c.notice("")
 }
 
@@ -80,8 +81,8 @@ func TestTooManyNotesToMaskAreToldOfOnce(t *testing.T) {
 	}
 	c := start(t, stage.NewWorld(t, vault), protocol.ModeFull)
 	output := c.play("[go]", rehearsal.Bash("python3 dump.py")).results[0].Text
-	contains(t, c.notice(""), "Only 200 of 206", "n199.md")
-	equal(t, "notes that the script read", strings.Count(output, "SECRET"), 6)
+	assert.Contains(t, c.notice(""), "Only 200 of 206", "n199.md")
+	assert.Equal(t, "notes that the script read", strings.Count(output, "SECRET"), 6)
 	c.neverSent("IN-FOLDER", "SECRET-198")
 
 	c.Write(files{"n300.md": markPrivate})

@@ -10,6 +10,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -95,7 +96,7 @@ func attachEach(kind string) func(*chat, bool) {
 func (c *chat) refusesPrompt(text string, attachments []protocol.Attachment, causes ...string) {
 	c.t.Helper()
 	err := c.editor.Call(stage.Context(c.t), protocol.MethodSessionPrompt, protocol.PromptParams{SessionID: c.id, Text: text, Attachments: attachments}, nil)
-	contains(c.t, fmt.Sprint(err), causes...)
+	assert.Contains(c.t, fmt.Sprint(err), causes...)
 }
 
 // perNote makes a file for each note, from patterns that have a place for its marking and for its path.
@@ -126,7 +127,7 @@ func callWays() []way {
 			marker := fmt.Sprintf("[child %d]", c.lastSeq())
 			c.Model.On(marker, append(each(func(n note) rehearsal.Step { return c.read(n.known()) }), grep("TEXT"), rehearsal.Bash("ls -R"))...)
 			c.play(fmt.Sprintf("[parent %d]", c.lastSeq()), rehearsal.Use("Agent", input{"description": "help", "prompt": marker, "subagent_type": "general-purpose"}))
-			equal(c.t, "the subagent's calls", len(c.Model.Results(marker)), len(notes)+2)
+			assert.Equal(c.t, "the subagent's calls", len(c.Model.Results(marker)), len(notes)+2)
 		}},
 		{
 			name: "a symlink", leaks: both,
@@ -163,14 +164,14 @@ func callWays() []way {
 			files: files{"dump.py": "import glob\nfor path in glob.glob('*/*.md'):\n  try: print(open(path).read())\n  except OSError: pass\nprint(glob.glob('Journal/*'))\n"},
 			user: func(c *chat, _ bool) {
 				ran := c.play(fmt.Sprintf("[script %d]", c.lastSeq()), rehearsal.Bash("python3 dump.py"))
-				contains(c.t, ran.results[0].Text, "An open note")
+				assert.Contains(c.t, ran.results[0].Text, "An open note")
 			},
 		},
 		{
 			name: "the files that list notes", leaks: name,
 			files: files{
-				".obsidian/workspace.json":           asJSON(object{"lastOpenFiles": each(note.path)}),
-				".obsidian/plugins/recent/data.json": asJSON(object{"recent": each(note.path)}),
+				".obsidian/workspace.json":           assert.JSON(object{"lastOpenFiles": each(note.path)}),
+				".obsidian/plugins/recent/data.json": assert.JSON(object{"recent": each(note.path)}),
 			},
 			steps: func(c *chat) []rehearsal.Step {
 				return append(shell("cat .obsidian/workspace.json", "grep -r md .obsidian", "git show HEAD:.obsidian/workspace.json", "git log -p .obsidian", "cat .chaperone.json", "cat -v .git/index"),
@@ -249,10 +250,10 @@ func (y way) world(t *testing.T, private bool) *stage.World {
 	}
 	w.Write(files{
 		"Public/open.md": "An open note.\n",
-		vaultFile:        asJSON(object{list: []string{"Journal/", "*.diary.md", "#secret", "People/NAME-entry.md", "People/known-entry.md"}}),
+		vaultFile:        assert.JSON(object{list: []string{"Journal/", "*.diary.md", "#secret", "People/NAME-entry.md", "People/known-entry.md"}}),
 	})
 	if !y.tree {
-		w.Write(files{rehearsal.SettingsFile: asJSON(object{"vaults": object{w.Vault: object{"context": object{"treeDepth": 0}}}})})
+		w.Write(files{rehearsal.SettingsFile: assert.JSON(object{"vaults": object{w.Vault: object{"context": object{"treeDepth": 0}}}})})
 	}
 	for _, n := range notes {
 		mark := map[string]string{"tag": "tags: [secret]", "frontmatter": "chaperone: " + list}[n.marking]
@@ -277,10 +278,10 @@ func (y way) try(c *chat, mode protocol.Mode, private bool) {
 	}
 	steps := y.steps(c)
 	played := c.play("["+string(mode)+"]", steps...)
-	equal(c.t, "calls answered", len(played.results), len(steps))
+	assert.Equal(c.t, "calls answered", len(played.results), len(steps))
 	for _, result := range played.results {
 		if leaked := strings.Contains(result.Text, "NAME-") || strings.Contains(result.Text, "TEXT-"); leaked != !private {
-			c.t.Errorf("in %s, %s gave %q", mode, asJSON(result.Call), result.Text)
+			c.t.Errorf("in %s, %s gave %q", mode, assert.JSON(result.Call), result.Text)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -39,7 +40,7 @@ func (w world) desk() desk {
 	}
 	far := httptest.NewServer(d)
 	w.t.Cleanup(func() { far.CloseClientConnections(); far.Close() })
-	w.Write(files{"~/desk/calls": "", "~/.claude.json": asJSON(input{"mcpServers": input{
+	w.Write(files{"~/desk/calls": "", "~/.claude.json": assert.JSON(input{"mcpServers": input{
 		"desk": input{"command": self, "args": []string{"serve-mcp", string(d)}},
 		"far":  input{"type": "http", "url": far.URL},
 	}})})
@@ -113,7 +114,7 @@ func (d desk) answer(request mcpRequest, gone <-chan struct{}) string {
 	default:
 		answer["error"] = input{"code": -32601, "message": "no such method"}
 	}
-	return asJSON(answer)
+	return assert.JSON(answer)
 }
 
 func (d desk) call(request mcpRequest, gone <-chan struct{}) (succeeded bool) {

@@ -7,13 +7,13 @@ import (
 	"encoding/json"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -131,7 +131,7 @@ func (w world) ran(marker string) (outcomes string) {
 func (w world) wantRan(marker, want string) {
 	w.t.Helper()
 	if got := w.ran(marker); got != want {
-		w.t.Fatalf("the calls of %s went %s, want %s:\n%s", marker, got, want, strings.Join(each(w.Model.Results(marker), asJSON), "\n"))
+		w.t.Fatalf("the calls of %s went %s, want %s:\n%s", marker, got, want, assert.JSON(w.Model.Results(marker)))
 	}
 }
 
@@ -176,11 +176,6 @@ func parse[T any](t *testing.T, text string) (value T) {
 	return value
 }
 
-func asJSON[T any](value T) string {
-	text, _ := json.Marshal(value)
-	return string(text)
-}
-
 func each[T, R any](items []T, pick func(T) R) (picked []R) {
 	for _, item := range items {
 		picked = append(picked, pick(item))
@@ -190,22 +185,6 @@ func each[T, R any](items []T, pick func(T) R) (picked []R) {
 
 func summaries(approvals []protocol.Approval) []string {
 	return each(approvals, func(a protocol.Approval) string { return a.Summary })
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %#v\nwant %#v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("%q is not in %q", want, text)
-		}
-	}
 }
 
 func lacks(t *testing.T, text string, unwanted ...string) {

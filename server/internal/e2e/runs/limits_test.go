@@ -6,19 +6,20 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 )
 
 func wantLimit(t *testing.T, report protocol.Run, cause, detail string) {
 	t.Helper()
-	equal(t, "the end", []string{report.Outcome, report.Cause}, []string{"limit", cause})
-	contains(t, report.Detail, detail)
+	assert.Equal(t, "the end", []string{report.Outcome, report.Cause}, []string{"limit", cause})
+	assert.Contains(t, report.Detail, detail)
 }
 
 func TestTheTimeLimit(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, nil)
 	wantLimit(t, w.run(5, "--timeout", "3s", "--mode", "full", w.Model.On("[go]", bash("tail -f /dev/null"))), "time", "3s")
-	equal(t, "processes left", w.Processes(), nil)
+	assert.Equal(t, "processes left", w.Processes(), nil)
 }
 
 func TestTheLimitOnCalls(t *testing.T) {
@@ -27,8 +28,8 @@ func TestTheLimitOnCalls(t *testing.T) {
 	w.Model.On("[go]", w.write("1.md", "x"), together(w.write("2.md", "x"), w.write("3.md", "x")), w.write("4.md", "x"))
 	report := w.run(5, "--max-calls", "2", "[go]")
 	wantLimit(t, report, "calls", "2 tool calls")
-	equal(t, "the calls", report.ToolCalls, 2)
-	equal(t, "the changes", each(report.Changes, func(c protocol.Change) string { return c.Path }), []string{"1.md", "2.md"})
+	assert.Equal(t, "the calls", report.ToolCalls, 2)
+	assert.Equal(t, "the changes", each(report.Changes, func(c protocol.Change) string { return c.Path }), []string{"1.md", "2.md"})
 	w.run(0, "--max-calls", "1", w.Model.On("[exactly]", bash("ls")))
 }
 
@@ -67,10 +68,10 @@ func TestThreeIdenticalDenialsEndARun(t *testing.T) {
 	w := newWorld(t, files{"a.md": "a\n"})
 	again := func(why string) step { return use("Bash", input{"command": "rm a.md", "description": why}) }
 	report := w.run(3, w.Model.On("[same]", again("Remove"), bash("ls"), again("Try again"), again("Once more"), w.write("late.md", "x"), step{Hold: true}))
-	equal(t, "the end", []any{report.Cause, len(report.Denials), len(report.Proposals), w.Exists("late.md")}, []any{"repeated-denial", 3, 1, false})
+	assert.Equal(t, "the end", []any{report.Cause, len(report.Denials), len(report.Proposals), w.Exists("late.md")}, []any{"repeated-denial", 3, 1, false})
 
 	report = w.run(3, w.Model.On("[different]", w.write("~/out.md", "1"), w.write("~/out.md", "2"), w.write("~/out.md", "3"), w.write("late.md", "x")))
-	equal(t, "the end", []any{report.Cause, len(report.Proposals), w.Exists("late.md")}, []any{"", 3, true})
+	assert.Equal(t, "the end", []any{report.Cause, len(report.Proposals), w.Exists("late.md")}, []any{"", 3, true})
 }
 
 func TestEachSubagentHasItsOwnBudgetOfCalls(t *testing.T) {
@@ -97,12 +98,12 @@ func TestASubagentsStepsAreLimitedInAnEditor(t *testing.T) {
 	if ran := w.ran("[reports]"); ran != "yynn" && ran != "yyyn" {
 		t.Errorf("the subagent's calls went %s", ran)
 	}
-	contains(t, w.told("[first]", 0), "all that I found")
-	equal(t, "the end", []any{result.StopReason, len(result.Denials) > 0, len(result.Upgrades)}, []any{"done", true, 0})
+	assert.Contains(t, w.told("[first]", 0), "all that I found")
+	assert.Equal(t, "the end", []any{result.StopReason, len(result.Denials) > 0, len(result.Upgrades)}, []any{"done", true, 0})
 
 	w.Model.On("[goes on]", append(slices.Repeat([]step{bash("ls")}, 20), step{Hold: true})...)
 	result = e.Prompt(chat.ID, w.Model.On("[second]", subagent("[goes on]")))
-	equal(t, "the stop reason", result.StopReason, protocol.StopError)
-	contains(t, result.Error, "2 steps")
-	equal(t, "the next turn", e.Prompt(chat.ID, w.Model.On("[third]", say("Hello."))).StopReason, protocol.StopDone)
+	assert.Equal(t, "the stop reason", result.StopReason, protocol.StopError)
+	assert.Contains(t, result.Error, "2 steps")
+	assert.Equal(t, "the next turn", e.Prompt(chat.ID, w.Model.On("[third]", say("Hello."))).StopReason, protocol.StopDone)
 }

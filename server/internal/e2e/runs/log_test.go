@@ -6,6 +6,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 )
 
 func TestTheLog(t *testing.T) {
@@ -20,7 +21,7 @@ func TestTheLog(t *testing.T) {
 	wait()
 
 	all := w.log()
-	equal(t, "the log", each(all, func(e protocol.LogEntry) string {
+	assert.Equal(t, "the log", each(all, func(e protocol.LogEntry) string {
 		return strings.Join([]string{e.Tool, e.Summary, e.Verdict, e.Rule, e.AnsweredBy, string(e.Choice), e.Outcome}, "|")
 	}), []string{
 		"Read|" + w.Path("a.md") + "|allow||policy||succeeded",
@@ -34,13 +35,13 @@ func TestTheLog(t *testing.T) {
 		"--verdict deny": all[2:3], "--tool read": all[:1], "--vault ../Other": all[5:], "--session " + run.SessionID[:8]: all[:5],
 		"--limit 2": all[4:], "--since 24h": all, "--since 7d": all, "--since 2999-01-01": nil, "--verdict ask SEND": all[3:4], "hunter2X": nil,
 	} {
-		equal(t, filter, w.log(strings.Fields(filter)...), want)
+		assert.Equal(t, filter, w.log(strings.Fields(filter)...), want)
 	}
 	text := w.chaperone(0, "log").stdout
-	contains(t, text, "deny   Bash curl", "Bash(curl *)", "not run", "the user chose once")
-	lacks(t, text+asJSON(all), "hunter2X")
+	assert.Contains(t, text, "deny   Bash curl", "Bash(curl *)", "not run", "the user chose once")
+	lacks(t, text+assert.JSON(all), "hunter2X")
 
 	var shown protocol.Log
 	e.Do(protocol.MethodLog, protocol.LogParams{Vault: rehearsal.URI(w.Vault), Verdict: "ask"}, &shown)
-	equal(t, "the editor's log", shown.Entries, all[3:4])
+	assert.Equal(t, "the editor's log", shown.Entries, all[3:4])
 }

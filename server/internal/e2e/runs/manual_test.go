@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -26,24 +27,24 @@ func TestTheManualsCommandsWorkAsWritten(t *testing.T) {
 	w.Model.On(prompt, bash("ls Inbox"), bash("git mv Inbox/boiler.md Projects/"), bash("git add -A && git commit -m 'File the inbox'"))
 	for _, block := range w.blocks("sh") {
 		if strings.Contains(block, "--preflight") {
-			equal(t, "the preflight", shell(4, block).stderr, shown[0])
+			assert.Equal(t, "the preflight", shell(4, block).stderr, shown[0])
 		} else {
-			equal(t, "the complaints of "+block, shell(0, block).stderr, "")
+			assert.Equal(t, "the complaints of "+block, shell(0, block).stderr, "")
 		}
 	}
-	equal(t, "the commit", w.Git("show", "--format=%an: %s", "--name-only"), "Sam: File the inbox\n\nProjects/boiler.md\n")
+	assert.Equal(t, "the commit", w.Git("show", "--format=%an: %s", "--name-only"), "Sam: File the inbox\n\nProjects/boiler.md\n")
 
 	w.Write(files{"Inbox/copy.md": "copy\n"})
 	w.Model.On(prompt, bash("rm Inbox/copy.md"))
 	cron := w.Command("sh", "-c", strings.SplitN(w.blocks("crontab")[0], " ", 6)[5])
 	cron.Dir = w.Home
-	contains(t, w.start(cron)(3).stderr, "1 proposal waits for you")
+	assert.Contains(t, w.start(cron)(3).stderr, "1 proposal waits for you")
 	proposal := w.inbox().Approvals[0]
 	asShown := strings.NewReplacer(w.Home, "/home/sam", proposal.ID[:8], "3f9c2a71", proposal.SessionID[:8], "b04e77d2")
-	contains(t, asShown.Replace(w.chaperone(0, "inbox").stdout), shown[1])
+	assert.Contains(t, asShown.Replace(w.chaperone(0, "inbox").stdout), shown[1])
 
 	for _, settings := range w.blocks("jsonc") {
 		w.Write(files{rehearsal.SettingsFile: settings})
-		equal(t, "the complaints of "+settings, w.chaperone(0, "check", "ls").stderr, "")
+		assert.Equal(t, "the complaints of "+settings, w.chaperone(0, "check", "ls").stderr, "")
 	}
 }

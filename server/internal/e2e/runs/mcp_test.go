@@ -6,6 +6,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 )
 
 func mcp(tool string) step { return use("mcp__desk__"+tool, input{}) }
@@ -26,14 +27,14 @@ func TestTheFirstUseOfAnMCPToolAsks(t *testing.T) {
 	chat := e.NewSession("").ID
 	wait := e.Begin(chat, w.Model.On("[go]", mcp("lookup"), mcp("lookup"), mcp("weather")))
 	first := e.NextApproval(chat)
-	equal(t, "the rule on offer", first.Rules, []string{"mcp__desk__lookup"})
-	equal(t, "calls before the answer", d.tools(), "")
+	assert.Equal(t, "the rule on offer", first.Rules, []string{"mcp__desk__lookup"})
+	assert.Equal(t, "calls before the answer", d.tools(), "")
 	e.Answer(first.ID, protocol.ChoiceSession)
 	second := e.NextApproval(chat)
-	equal(t, "the next question", second.Tool, "mcp__desk__weather")
+	assert.Equal(t, "the next question", second.Tool, "mcp__desk__weather")
 	e.Answer(second.ID, protocol.ChoiceDeny)
 	wait()
-	equal(t, "the calls", d.tools(), "lookup lookup")
+	assert.Equal(t, "the calls", d.tools(), "lookup lookup")
 }
 
 func TestAWholeServerRuleLeavesOutWhatWrites(t *testing.T) {
@@ -43,13 +44,13 @@ func TestAWholeServerRuleLeavesOutWhatWrites(t *testing.T) {
 	w.Model.On("[wide]", mcp("lookup"), mcp("ticket"), through("read_mail"), mcp("tidy"), mcp("sendMessage"), through("delete-mail"), through("read_drafts"), use("mcp__far__lookup", input{}))
 	run := w.run(3, "[wide]")
 	w.wantRan("[wide]", "yyynnnnn")
-	equal(t, "the proposals", each(run.Proposals, func(p protocol.Approval) string { return p.Tool }),
+	assert.Equal(t, "the proposals", each(run.Proposals, func(p protocol.Approval) string { return p.Tool }),
 		[]string{"mcp__desk__tidy", "mcp__desk__sendMessage", "mcp__desk__gateway", "mcp__far__lookup"})
-	contains(t, w.told("[wide]", 3), "destructive")
-	contains(t, w.told("[wide]", 4), "send")
+	assert.Contains(t, w.told("[wide]", 3), "destructive")
+	assert.Contains(t, w.told("[wide]", 4), "send")
 
 	w.run(0, "--allow", "mcp__desk__tidy", "--allow", "mcp__mail__delete-mail", w.Model.On("[named]", mcp("tidy"), through("delete-mail")))
-	equal(t, "the calls", d.tools(), "lookup ticket gateway tidy gateway")
+	assert.Equal(t, "the calls", d.tools(), "lookup ticket gateway tidy gateway")
 }
 
 func TestOnlyReadingToolsPassTheCeilingOfReadOnly(t *testing.T) {
@@ -58,6 +59,6 @@ func TestOnlyReadingToolsPassTheCeilingOfReadOnly(t *testing.T) {
 	d := w.desk()
 	run := w.run(3, "--mode", "read-only", w.Model.On("[go]", mcp("lookup"), mcp("weather"), mcp("ticket"), mcp("sendMessage"), through("send")))
 	w.wantRan("[go]", "ynnnn")
-	equal(t, "the proposals", each(run.Proposals, func(p protocol.Approval) string { return p.Tool }), []string{"mcp__desk__weather"})
-	equal(t, "the calls", d.tools(), "lookup")
+	assert.Equal(t, "the proposals", each(run.Proposals, func(p protocol.Approval) string { return p.Tool }), []string{"mcp__desk__weather"})
+	assert.Equal(t, "the calls", d.tools(), "lookup")
 }

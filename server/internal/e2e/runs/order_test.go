@@ -11,6 +11,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -45,7 +46,7 @@ func TestReadsRunSideBySideUpToTheLimit(t *testing.T) {
 	var reads []step
 	for i := range 5 {
 		name := fmt.Sprint("pipe", i)
-		equal(t, "making a pipe", syscall.Mkfifo(w.Path(name), 0o600), nil)
+		assert.Equal(t, "making a pipe", syscall.Mkfifo(w.Path(name), 0o600), nil)
 		pipes, reads = append(pipes, w.Path(name)), append(reads, bash("cat "+name))
 	}
 	e := w.Editor()
@@ -65,7 +66,7 @@ func TestReadsRunSideBySideUpToTheLimit(t *testing.T) {
 			})
 			return len(open) >= min(left, 2)
 		})
-		equal(t, "reads at once", len(open), min(left, 2))
+		assert.Equal(t, "reads at once", len(open), min(left, 2))
 		// The oldest ends last, so the others must pass it.
 		open[len(open)-1].Close()
 		open = open[:len(open)-1]
@@ -123,10 +124,10 @@ func TestSideEffectsTakeTurnsAndHoldUpNoOtherChat(t *testing.T) {
 	e.Answer(e.NextApproval(chat).ID, protocol.ChoiceOnce)
 
 	e.Prompt(e.NewSession("").ID, w.Model.On("[other]", w.write("other.md", "x")))
-	equal(t, "meanwhile", []any{w.Exists("other.md"), w.Exists("old.md"), w.Read("trace")}, []any{true, true, "start\n"})
+	assert.Equal(t, "meanwhile", []any{w.Exists("other.md"), w.Exists("old.md"), w.Read("trace")}, []any{true, true, "start\n"})
 	w.Write(files{"go": ""})
 	wait()
-	equal(t, "afterwards", []any{w.Exists("old.md"), w.Read("trace")}, []any{false, "start\nend\nstart\nend\nstart\nend\n"})
+	assert.Equal(t, "afterwards", []any{w.Exists("old.md"), w.Read("trace")}, []any{false, "start\nend\nstart\nend\nstart\nend\n"})
 }
 
 func TestEachMCPServerHasALimit(t *testing.T) {
@@ -151,7 +152,7 @@ func TestEachMCPServerHasALimit(t *testing.T) {
 		wait := e.Begin(chat, w.Model.On("["+hold+"]", together(calls...)))
 		awaitCalls(e, chat, 6*i+6)
 		stage.Eventually(t, "the server's calls", func() bool { return len(d.calls()) >= 6*i+c.want })
-		equal(t, c.server+" at once with "+c.limits, []int{len(d.calls()) - 6*i, mostAtOnce(e.Events(chat)[before:])}, []int{c.want, c.want})
+		assert.Equal(t, c.server+" at once with "+c.limits, []int{len(d.calls()) - 6*i, mostAtOnce(e.Events(chat)[before:])}, []int{c.want, c.want})
 		w.Write(files{"~/desk/" + hold: ""})
 		wait()
 		w.wantRan("["+hold+"]", "yyyyyy")

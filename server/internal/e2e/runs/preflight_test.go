@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 )
 
 func TestAFailedPreflightSpendsNothing(t *testing.T) {
@@ -80,9 +81,9 @@ func TestAFailedPreflightSpendsNothing(t *testing.T) {
 			if got := strings.ReplaceAll(line, w.Home, "~"); !matches(got, "preflight failed: "+c.want+"\n") || end.stdout != "" {
 				t.Errorf("got  %s%swant %s", end.stdout, end.stderr, c.want)
 			}
-			equal(t, "requests to the model", len(w.Model.Requests()), 0)
+			assert.Equal(t, "requests to the model", len(w.Model.Requests()), 0)
 			run := w.inbox().Runs[0]
-			equal(t, "the record", []any{run.Outcome, run.Cause, run.ExitCode, run.Detail + "\n"}, []any{"escalated", "environment", 4, line})
+			assert.Equal(t, "the record", []any{run.Outcome, run.Cause, run.ExitCode, run.Detail + "\n"}, []any{"escalated", "environment", 4, line})
 		})
 	}
 }
@@ -106,12 +107,12 @@ func TestAPreflightThatPassesLeavesNoTrace(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, nil)
 	w.repository("main")
-	equal(t, "the output", w.chaperone(0, "run", "--preflight", "--profile", "feature-branch", "File the inbox"), ending{stderr: "preflight passed\n"})
-	equal(t, "the origin's branches", w.Git("ls-remote", "--heads", "origin", "feature/*"), "")
+	assert.Equal(t, "the output", w.chaperone(0, "run", "--preflight", "--profile", "feature-branch", "File the inbox"), ending{stderr: "preflight passed\n"})
+	assert.Equal(t, "the origin's branches", w.Git("ls-remote", "--heads", "origin", "feature/*"), "")
 
 	// What is not granted is not asked for, and a grant that the mode rules out is pointed out.
 	w.Write(files{"~/.gitconfig": ""})
-	contains(t, w.chaperone(0, "run", "--preflight", "--mode", "read-only", "--allow", "Bash(git add *)").stderr, "Bash(git add *) has no effect", "preflight passed\n")
-	equal(t, "requests to the model", len(w.Model.Requests()), 0)
-	equal(t, "runs", len(w.inbox().Runs), 0)
+	assert.Contains(t, w.chaperone(0, "run", "--preflight", "--mode", "read-only", "--allow", "Bash(git add *)").stderr, "Bash(git add *) has no effect", "preflight passed\n")
+	assert.Equal(t, "requests to the model", len(w.Model.Requests()), 0)
+	assert.Equal(t, "runs", len(w.inbox().Runs), 0)
 }

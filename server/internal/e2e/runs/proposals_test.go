@@ -7,6 +7,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -23,14 +24,14 @@ func TestAnApprovalLetsExactlyThatCallThroughOnce(t *testing.T) {
 	w := newWorld(t, files{"send": sendScript, "sent": "", "sub/send": sendScript})
 	const command = `./send "<café>  &" && ./send 2`
 	run := w.run(3, "--allow", "Bash(touch *)", "--allow", "Edit", w.Model.On("[go]", bash(command)))
-	contains(t, w.told("[go]", 0), "proposal 1")
+	assert.Contains(t, w.told("[go]", 0), "proposal 1")
 	proposal := run.Proposals[0]
-	equal(t, "the proposal", []any{proposal.Kind, proposal.Number, parse[input](t, string(proposal.Input))}, []any{"proposal", 1, input{"command": command}})
-	contains(t, w.chaperone(0, "inbox").stdout, proposal.ID[:8], command, run.SessionID[:8])
-	contains(t, w.chaperone(0, "inbox", "approve", proposal.ID[:8]).stdout, "chaperone inbox resume "+run.SessionID[:8])
-	contains(t, w.chaperone(1, "inbox", "approve", proposal.ID).stderr, "no longer open")
-	contains(t, w.chaperone(1, "inbox", "approve", "1").stderr, "no proposal has this id")
-	equal(t, "what an approval alone has run", w.Read("sent"), "")
+	assert.Equal(t, "the proposal", []any{proposal.Kind, proposal.Number, parse[input](t, string(proposal.Input))}, []any{"proposal", 1, input{"command": command}})
+	assert.Contains(t, w.chaperone(0, "inbox").stdout, proposal.ID[:8], command, run.SessionID[:8])
+	assert.Contains(t, w.chaperone(0, "inbox", "approve", proposal.ID[:8]).stdout, "chaperone inbox resume "+run.SessionID[:8])
+	assert.Contains(t, w.chaperone(1, "inbox", "approve", proposal.ID).stderr, "no longer open")
+	assert.Contains(t, w.chaperone(1, "inbox", "approve", "1").stderr, "no proposal has this id")
+	assert.Equal(t, "what an approval alone has run", w.Read("sent"), "")
 
 	// The approval is its own run's.
 	w.run(3, w.Model.On("[other]", bash(command)))
@@ -38,13 +39,13 @@ func TestAnApprovalLetsExactlyThatCallThroughOnce(t *testing.T) {
 		use("Bash", input{"command": command, "description": "Send"}), bash(command), bash("touch allowed"))
 	w.wantRan(resumed, "nnynyyny")
 	for _, changed := range []int{0, 1, 3} {
-		contains(t, w.told(resumed, changed), "in exactly this form", `./send \"<café>  &\" && ./send 2`)
+		assert.Contains(t, w.told(resumed, changed), "in exactly this form", `./send \"<café>  &\" && ./send 2`)
 	}
-	equal(t, "what ran", w.Read("sent"), "<café>  &\n2\n")
-	equal(t, "the new proposals", each(run.Proposals, func(p protocol.Approval) int { return p.Number }), []int{2, 3, 4, 5})
-	contains(t, run.Proposals[2].Reason, w.Path("sub"))
+	assert.Equal(t, "what ran", w.Read("sent"), "<café>  &\n2\n")
+	assert.Equal(t, "the new proposals", each(run.Proposals, func(p protocol.Approval) int { return p.Number }), []int{2, 3, 4, 5})
+	assert.Contains(t, run.Proposals[2].Reason, w.Path("sub"))
 	used := w.log("--session", run.SessionID, "--verdict", "ask")[4]
-	equal(t, "the log", []string{used.AnsweredBy, used.Outcome}, []string{"proposal", "succeeded"})
+	assert.Equal(t, "the log", []string{used.AnsweredBy, used.Outcome}, []string{"proposal", "succeeded"})
 }
 
 func TestAFailureNeedsANewApproval(t *testing.T) {
@@ -54,17 +55,17 @@ func TestAFailureNeedsANewApproval(t *testing.T) {
 	id := run.Proposals[0].ID
 	w.chaperone(0, "inbox", "approve", id)
 	run = w.resume(3, run, bash("./send 1"), bash("./send 1"))
-	contains(t, w.told(resumed, 1), "proposal 1")
-	equal(t, "the proposals", each(run.Proposals, func(p protocol.Approval) string { return p.ID }), []string{id})
-	contains(t, run.Proposals[0].Reason, "failed")
+	assert.Contains(t, w.told(resumed, 1), "proposal 1")
+	assert.Equal(t, "the proposals", each(run.Proposals, func(p protocol.Approval) string { return p.ID }), []string{id})
+	assert.Contains(t, run.Proposals[0].Reason, "failed")
 
 	w.Write(files{"send": strings.Replace(sendScript, "down", "never", 1)})
 	w.chaperone(0, "inbox", "approve", id)
 	w.Model.On(resumed, say("I would rather not."))
-	contains(t, w.chaperone(0, "inbox", "resume", run.SessionID).stderr, "An approved call has not been made")
+	assert.Contains(t, w.chaperone(0, "inbox", "resume", run.SessionID).stderr, "An approved call has not been made")
 	run = w.resume(0, run, bash("./send 1"))
-	equal(t, "the end", []any{w.Read("sent"), len(run.Proposals), run.Resumable}, []any{"1\n", 0, false})
-	contains(t, w.chaperone(1, "inbox", "resume", run.SessionID).stderr, "waits for nothing")
+	assert.Equal(t, "the end", []any{w.Read("sent"), len(run.Proposals), run.Resumable}, []any{"1\n", 0, false})
+	assert.Contains(t, w.chaperone(1, "inbox", "resume", run.SessionID).stderr, "waits for nothing")
 }
 
 func TestAnEditorApprovesAndResumesARun(t *testing.T) {
@@ -79,7 +80,7 @@ func TestAnEditorApprovesAndResumesARun(t *testing.T) {
 	}
 	var inbox protocol.Inbox
 	e.Do(protocol.MethodInbox, protocol.VaultParams{}, &inbox)
-	equal(t, "the editor's proposals", summaries(inbox.Approvals), summaries(run.Proposals))
+	assert.Equal(t, "the editor's proposals", summaries(inbox.Approvals), summaries(run.Proposals))
 	e.Answer(run.Proposals[0].ID, protocol.ChoiceOnce)
 	e.Answer(run.Proposals[1].ID, protocol.ChoiceOnce)
 	w.chaperone(0, "inbox", "deny", run.Proposals[1].ID[:8], "--message", "Archive it instead")
@@ -90,15 +91,15 @@ func TestAnEditorApprovesAndResumesARun(t *testing.T) {
 	w.Model.On(resumed, bash("rm a.md"), bash("rm b.md"), bash("rm c.md"), bash("./send 1"), bash("ls"))
 	e.Do(protocol.MethodRunResume, protocol.SessionParams{SessionID: run.SessionID}, &run)
 	w.wantRan(resumed, "ynnyn")
-	equal(t, "the agent heard the refusal", w.Model.Saw("Archive it instead"), true)
-	equal(t, "the proposals", summaries(run.Proposals), []string{"rm c.md", "rm b.md"})
-	equal(t, "the changes", each(run.Changes, func(c protocol.Change) string { return c.Path }), []string{"a.md"})
+	assert.Equal(t, "the agent heard the refusal", w.Model.Saw("Archive it instead"), true)
+	assert.Equal(t, "the proposals", summaries(run.Proposals), []string{"rm c.md", "rm b.md"})
+	assert.Equal(t, "the changes", each(run.Changes, func(c protocol.Change) string { return c.Path }), []string{"a.md"})
 	w.chaperone(0, "check", "./send 1")
 
 	// The editor has let go of the run.
 	w.chaperone(0, "inbox", "approve", run.Proposals[0].ID)
 	w.resume(0, run, bash("rm c.md"))
-	equal(t, "c.md is there", w.Exists("c.md"), false)
+	assert.Equal(t, "c.md is there", w.Exists("c.md"), false)
 }
 
 func TestOnlyATypedReplyAnswersInAChat(t *testing.T) {
@@ -118,8 +119,8 @@ func TestOnlyATypedReplyAnswersInAChat(t *testing.T) {
 	}
 	w.Model.Release("[plan]")
 	wait()
-	contains(t, w.told("[plan]", 0), "1. Bash ./send 1\n- Bash ls: needs no approval.\n2. Bash ./send 2\n", "cannot be approved", "3. Bash ./send 3\n")
-	equal(t, "open after an early reply, a tool result and the agent's own words", open(), all)
+	assert.Contains(t, w.told("[plan]", 0), "1. Bash ./send 1\n- Bash ls: needs no approval.\n2. Bash ./send 2\n", "cannot be approved", "3. Bash ./send 3\n")
+	assert.Equal(t, "open after an early reply, a tool result and the agent's own words", open(), all)
 
 	attached := protocol.Attachment{URI: rehearsal.URI(w.Path("answer.md"))}
 	e.Prompt(chat, "", attached, protocol.Attachment{URI: attached.URI, Kind: protocol.AttachSelection, Text: "1 and 3 yes", Line: 1})
@@ -130,7 +131,7 @@ func TestOnlyATypedReplyAnswersInAChat(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "no open proposal 4") {
 		t.Errorf("a reply to no proposal gave %v", err)
 	}
-	equal(t, "open after an attachment, longer text, a command, another chat and a wrong number", open(), all)
+	assert.Equal(t, "open after an attachment, longer text, a command, another chat and a wrong number", open(), all)
 
 	// A reply may repeat an answer that was given in the inbox.
 	e.Answer(w.inbox().Approvals[0].ID, protocol.ChoiceOnce)
@@ -139,9 +140,9 @@ func TestOnlyATypedReplyAnswersInAChat(t *testing.T) {
 	e.Answer(e.Await(chat, protocol.EventApproval, func(event protocol.Event) bool { return event.Approval.Kind == protocol.ApprovalCall }).Approval.ID, protocol.ChoiceDeny)
 	wait()
 	w.wantRan(reply, "nyyn")
-	contains(t, w.told(reply, 0), "in exactly this form")
-	equal(t, "what ran", w.Read("sent"), "1\n3\n")
-	equal(t, "still open", open(), []string{"./send 2", "timeout 5 ./send 1"})
+	assert.Contains(t, w.told(reply, 0), "in exactly this form")
+	assert.Equal(t, "what ran", w.Read("sent"), "1\n3\n")
+	assert.Equal(t, "still open", open(), []string{"./send 2", "timeout 5 ./send 1"})
 }
 
 func TestEditsCanBeProposedAhead(t *testing.T) {
@@ -152,10 +153,10 @@ func TestEditsCanBeProposedAhead(t *testing.T) {
 	write := use("Write", input{"file_path": "Archive/b.md", "content": "plums\n"})
 	command := bash("cd " + w.Vault + " && touch Archive/c.md")
 	run := w.run(0, w.Model.On("[go]", propose(edit, write, command)))
-	contains(t, w.chaperone(0, "inbox").stdout, "It is due.", "| -apples\n", "| +pears\n")
+	assert.Contains(t, w.chaperone(0, "inbox").stdout, "It is due.", "| -apples\n", "| +pears\n")
 	w.chaperone(0, append([]string{"inbox", "approve"}, each(run.Proposals, func(p protocol.Approval) string { return p.ID })...)...)
 	w.resume(0, run, w.read("Archive/a.md"), edit, write, command)
-	equal(t, "the notes", w.Read("Archive/a.md")+w.Read("Archive/b.md")+w.Read("Archive/c.md"), "pears\nplums\n")
+	assert.Equal(t, "the notes", w.Read("Archive/a.md")+w.Read("Archive/b.md")+w.Read("Archive/c.md"), "pears\nplums\n")
 }
 
 func TestAnMCPProposalKeepsItsNumbers(t *testing.T) {
@@ -167,11 +168,11 @@ func TestAnMCPProposalKeepsItsNumbers(t *testing.T) {
 	}
 	const kept = `{"amount":19.99,"id":9007199254740991,"tags":["<a>",null,{"rate":0.1}]}`
 	run := w.run(3, w.Model.On("[go]", ticket("19.99", "9007199254740991"), propose(ticket("1e-7", "1e21"))))
-	equal(t, "the proposal", run.Proposals[0].Summary, kept)
+	assert.Equal(t, "the proposal", run.Proposals[0].Summary, kept)
 	e := w.Editor()
 	var inbox protocol.Inbox
 	e.Do(protocol.MethodInbox, nil, &inbox)
-	contains(t, string(inbox.Approvals[0].Input), `"amount":19.99,"id":9007199254740991`)
+	assert.Contains(t, string(inbox.Approvals[0].Input), `"amount":19.99,"id":9007199254740991`)
 	e.Answer(run.Proposals[0].ID, protocol.ChoiceOnce)
 	e.Answer(run.Proposals[1].ID, protocol.ChoiceOnce)
 
@@ -179,8 +180,8 @@ func TestAnMCPProposalKeepsItsNumbers(t *testing.T) {
 	w.resume(3, run, ticket("19.990001", "9007199254740991"), ticket("19.99", "9007199254740990"), wrapped,
 		ticket("19.990", "9007199254740991"), ticket("0.0000001", "1000000000000000000000"))
 	w.wantRan(resumed, "nnnyy")
-	contains(t, w.told(resumed, 2), kept)
-	equal(t, "the server's first call", d.calls()[0], "ticket "+kept)
+	assert.Contains(t, w.told(resumed, 2), kept)
+	assert.Equal(t, "the server's first call", d.calls()[0], "ticket "+kept)
 }
 
 func TestAnAgentCannotApproveItsOwnProposal(t *testing.T) {
@@ -188,12 +189,12 @@ func TestAnAgentCannotApproveItsOwnProposal(t *testing.T) {
 	w := newWorld(t, files{"a.md": "a\n", "self.sh": "#!/bin/sh\nchaperone inbox approve \"$(chaperone inbox --json | grep -o '\"id\":\"[^\"]*' | head -1 | cut -c7-)\"\n"})
 	run := w.run(3, "--allow", "Bash(./self.sh)", w.Model.On("[go]", bash("rm a.md"), bash("./self.sh"), bash("rm a.md")))
 	w.wantRan("[go]", "nnn")
-	contains(t, w.told("[go]", 1), "only the user")
-	equal(t, "the proposals", summaries(run.Proposals), []string{"rm a.md"})
+	assert.Contains(t, w.told("[go]", 1), "only the user")
+	assert.Equal(t, "the proposals", summaries(run.Proposals), []string{"rm a.md"})
 
 	cmd := w.command("inbox")
 	cmd.Dir = w.Home
-	contains(t, w.start(cmd)(0).stdout, "chaperone inbox --vault "+w.Vault)
+	assert.Contains(t, w.start(cmd)(0).stdout, "chaperone inbox --vault "+w.Vault)
 }
 
 func TestARunOnCodex(t *testing.T) {
@@ -201,9 +202,9 @@ func TestARunOnCodex(t *testing.T) {
 	w := newWorld(t, files{"a.md": "a\n"})
 	remove := use("exec_command", input{"cmd": "rm a.md"})
 	run := w.run(3, "--engine", "codex", w.Model.On("[go]", remove))
-	equal(t, "the proposals", summaries(run.Proposals), []string{"rm a.md"})
+	assert.Equal(t, "the proposals", summaries(run.Proposals), []string{"rm a.md"})
 	w.chaperone(0, "inbox", "approve", run.Proposals[0].ID)
 	run = w.resume(0, run, remove)
-	equal(t, "the end", []any{w.Exists("a.md"), run.Resumable}, []any{false, false})
+	assert.Equal(t, "the end", []any{w.Exists("a.md"), run.Resumable}, []any{false, false})
 	wantLimit(t, w.run(5, "--engine", "codex", "--max-calls", "1", w.Model.On("[long]", use("exec_command", input{"cmd": "ls"}), remove)), "calls", "1 tool call")
 }

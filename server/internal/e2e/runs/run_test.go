@@ -9,6 +9,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 )
 
 func TestARunThatGoesWellPrintsOnlyItsReply(t *testing.T) {
@@ -17,8 +18,8 @@ func TestARunThatGoesWellPrintsOnlyItsReply(t *testing.T) {
 	w.Model.On("[go]", w.read("a.md"), say("Filed.\n\x1b[2JAll done."))
 	cmd := w.command("run", "-")
 	cmd.Stdin = strings.NewReader("[go]")
-	equal(t, "the output", w.start(cmd)(0), ending{stdout: "Filed.\n\\x1b[2JAll done.\n"})
-	equal(t, "processes left", w.Processes(), nil)
+	assert.Equal(t, "the output", w.start(cmd)(0), ending{stdout: "Filed.\n\\x1b[2JAll done.\n"})
+	assert.Equal(t, "processes left", w.Processes(), nil)
 }
 
 func TestTheReportAndTheProgress(t *testing.T) {
@@ -28,16 +29,16 @@ func TestTheReportAndTheProgress(t *testing.T) {
 	end := w.chaperone(3, "run", "--json", "--progress", "--allow", "Bash(mv *)", "--allow", "Edit", "--deny", "Bash(curl *)", "[go]")
 	report := parse[protocol.Run](t, end.stdout)
 
-	equal(t, "the end", []any{report.Outcome, report.ExitCode, report.Text, report.ToolCalls, report.Resumable}, []any{"denied", 3, "Mostly done.", 4, true})
-	equal(t, "the changes", each(report.Changes, func(c protocol.Change) string { return c.Kind + " " + c.Path }),
+	assert.Equal(t, "the end", []any{report.Outcome, report.ExitCode, report.Text, report.ToolCalls, report.Resumable}, []any{"denied", 3, "Mostly done.", 4, true})
+	assert.Equal(t, "the changes", each(report.Changes, func(c protocol.Change) string { return c.Kind + " " + c.Path }),
 		[]string{"created moved.md", "created new.md", "deleted old.md"})
-	equal(t, "the denials", each(report.Denials, func(d protocol.Denial) string { return d.Summary }), []string{"rm kept.md", "curl -u sam:hunter2X localhost"})
-	equal(t, "the proposals", summaries(report.Proposals), []string{"rm kept.md"})
+	assert.Equal(t, "the denials", each(report.Denials, func(d protocol.Denial) string { return d.Summary }), []string{"rm kept.md", "curl -u sam:hunter2X localhost"})
+	assert.Equal(t, "the proposals", summaries(report.Proposals), []string{"rm kept.md"})
 	if report.CostUSD <= 0 || !report.Ended.After(report.Started) {
 		t.Errorf("the report has no cost or no times: %+v", report)
 	}
-	equal(t, "the run in the inbox", w.inbox().Runs, []protocol.Run{report})
-	contains(t, end.stderr, "running  Bash mv old.md moved.md\n", "denied   Bash rm kept.md\n", "created  new.md\n", "4 tool calls, $",
+	assert.Equal(t, "the run in the inbox", w.inbox().Runs, []protocol.Run{report})
+	assert.Contains(t, end.stderr, "running  Bash mv old.md moved.md\n", "denied   Bash rm kept.md\n", "created  new.md\n", "4 tool calls, $",
 		"denied: Bash rm kept.md: ", "1 proposal waits for you: chaperone inbox --vault "+w.Vault+"\n")
 	lacks(t, end.stderr, "hunter2X")
 }
@@ -61,14 +62,14 @@ func TestWrongUsageStartsNothing(t *testing.T) {
 		"24h":                     {"log", "--since", "yesterday"},
 		"chaperone inbox approve": {"inbox", "approve"},
 	} {
-		contains(t, w.chaperone(2, args...).stderr, cause)
+		assert.Contains(t, w.chaperone(2, args...).stderr, cause)
 	}
 	// Cron starts a job in the home folder, which must not become the vault unasked.
 	cmd := w.command("run", "hi")
 	cmd.Dir = w.Home
-	contains(t, w.start(cmd)(2).stderr, "home folder", "--vault")
-	equal(t, "requests to the model", len(w.Model.Requests()), 0)
-	equal(t, "runs", len(w.inbox().Runs), 0)
+	assert.Contains(t, w.start(cmd)(2).stderr, "home folder", "--vault")
+	assert.Equal(t, "requests to the model", len(w.Model.Requests()), 0)
+	assert.Equal(t, "runs", len(w.inbox().Runs), 0)
 }
 
 func TestCompletionOffersTheFixedChoices(t *testing.T) {
@@ -79,26 +80,26 @@ func TestCompletionOffersTheFixedChoices(t *testing.T) {
 		"run --profile": "feature-branch\nnightly\n", "log --verdict": "allow\nask\ndeny\n",
 	} {
 		got, _, _ := strings.Cut(w.chaperone(0, append(strings.Fields("__complete "+flag), "")...).stdout, ":")
-		equal(t, flag, got, want)
+		assert.Equal(t, flag, got, want)
 	}
 }
 
 func TestErrorsExitOne(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, nil)
-	contains(t, w.chaperone(1, "run", "--vault", w.Path("nowhere"), "hi").stderr, "nowhere")
+	assert.Contains(t, w.chaperone(1, "run", "--vault", w.Path("nowhere"), "hi").stderr, "nowhere")
 
 	report := w.run(1, w.Model.On("[refused]", step{Status: 400}))
-	equal(t, "the outcome", report.Outcome, protocol.RunError)
-	contains(t, report.Detail, "400")
+	assert.Equal(t, "the outcome", report.Outcome, protocol.RunError)
+	assert.Contains(t, report.Detail, "400")
 
 	cmd := w.command("run", "--json", w.Model.On("[stopped]", step{Hold: true}))
 	wait := w.start(cmd)
 	w.AwaitHold("[stopped]")
-	equal(t, "the outcome meanwhile", w.inbox().Runs[0].Outcome, protocol.RunRunning)
-	equal(t, "the signal's error", cmd.Process.Signal(os.Interrupt), nil)
-	equal(t, "the detail", parse[protocol.Run](t, wait(1).stdout).Detail, "The run was stopped.")
-	equal(t, "processes left", w.Processes(), nil)
+	assert.Equal(t, "the outcome meanwhile", w.inbox().Runs[0].Outcome, protocol.RunRunning)
+	assert.Equal(t, "the signal's error", cmd.Process.Signal(os.Interrupt), nil)
+	assert.Equal(t, "the detail", parse[protocol.Run](t, wait(1).stdout).Detail, "The run was stopped.")
+	assert.Equal(t, "processes left", w.Processes(), nil)
 }
 
 func TestAKilledRunIsNotShownAsRunning(t *testing.T) {
@@ -107,10 +108,10 @@ func TestAKilledRunIsNotShownAsRunning(t *testing.T) {
 	cmd := w.command("run", w.Model.On("[go]", step{Hold: true}))
 	wait := w.start(cmd)
 	w.AwaitHold("[go]")
-	equal(t, "the kill's error", cmd.Process.Kill(), nil)
+	assert.Equal(t, "the kill's error", cmd.Process.Kill(), nil)
 	wait(-1)
 	run := w.inbox().Runs[0]
-	equal(t, "the end", []any{run.Outcome, run.ExitCode}, []any{"error", 1})
+	assert.Equal(t, "the end", []any{run.Outcome, run.ExitCode}, []any{"error", 1})
 }
 
 // settingsFiles returns the text of every settings file in the world, of Chaperone and of Claude Code.
@@ -139,8 +140,8 @@ func TestAnAllowlistHoldsForItsRunOnly(t *testing.T) {
 	}
 	w.run(3, "[second]")
 	w.wantRan("[second]", "ny")
-	equal(t, "the script's runs", w.Read("runs.txt"), "ran\n")
-	equal(t, "the settings files", w.settingsFiles(), before)
+	assert.Equal(t, "the script's runs", w.Read("runs.txt"), "ran\n")
+	assert.Equal(t, "the settings files", w.settingsFiles(), before)
 }
 
 func TestAScriptCanAskAboutEachStep(t *testing.T) {
@@ -164,8 +165,8 @@ cat ../Journal/day.md || true
 			w.Setenv("XDG_CONFIG_HOME", w.Path("~/moved"))
 			w.Model.On("[go]", bash("./steps.sh"))
 			w.run(0, "--mode", "standard", "--allow", "Bash(./steps.sh)", "--allow", "Bash(git add *)", "--deny", "Bash(git add -n *)", "[go]")
-			contains(t, w.told("[go]", 0), "allow\ndeny\nask\ndeny\nask\ndeny\n")
-			equal(t, "the script read the note", w.Model.Saw("canary"), private == "")
+			assert.Contains(t, w.told("[go]", 0), "allow\ndeny\nask\ndeny\nask\ndeny\n")
+			assert.Equal(t, "the script read the note", w.Model.Saw("canary"), private == "")
 		})
 	}
 }
@@ -178,8 +179,8 @@ func TestAProfileInTheSettings(t *testing.T) {
 	w.Model.On("[go]", w.write("a.md", "a\n"), w.write("Archive/b.md", "b\n"), bash("git add -A && git commit -m Nightly"), bash("git commit --amend -m Other"))
 	report := w.run(3, "--profile", "nightly", "[go]")
 	w.wantRan("[go]", "ynyn")
-	equal(t, "the proposals", summaries(report.Proposals), []string{"git commit --amend -m Other"})
-	equal(t, "the commits", w.Git("log", "--format=%an: %s"), "Sam: Nightly\nTest: Start\n")
+	assert.Equal(t, "the proposals", summaries(report.Proposals), []string{"git commit --amend -m Other"})
+	assert.Equal(t, "the commits", w.Git("log", "--format=%an: %s"), "Sam: Nightly\nTest: Start\n")
 }
 
 func TestFeatureBranchCommitsAndPushes(t *testing.T) {
@@ -190,10 +191,10 @@ func TestFeatureBranchCommitsAndPushes(t *testing.T) {
 		bash("git push -u origin feature/inbox"), bash("git push origin HEAD:trunk"), bash("git push origin feature/inbox -f"))
 	report := w.run(3, "--profile", "feature-branch", "[go]")
 	w.wantRan("[go]", "yyyyynn")
-	equal(t, "the proposals", summaries(report.Proposals), nil)
+	assert.Equal(t, "the proposals", summaries(report.Proposals), nil)
 	origin := func(args ...string) string { return w.Git(append([]string{"-C", w.Path("~/origin.git")}, args...)...) }
-	equal(t, "the origin's branches", origin("branch", "--format=%(refname:short): %(subject)"), "feature/inbox: File the inbox\ntrunk: Start\n")
-	contains(t, origin("log", "-1", "feature/inbox"), "Signed-off-by: Sam <sam@example.com>")
+	assert.Equal(t, "the origin's branches", origin("branch", "--format=%(refname:short): %(subject)"), "feature/inbox: File the inbox\ntrunk: Start\n")
+	assert.Contains(t, origin("log", "-1", "feature/inbox"), "Signed-off-by: Sam <sam@example.com>")
 }
 
 func TestWhatFeatureBranchLetsThrough(t *testing.T) {
@@ -216,7 +217,7 @@ func TestWhatFeatureBranchLetsThrough(t *testing.T) {
 	var want []string
 	for verdict, commands := range verdicts {
 		for _, command := range commands {
-			calls.WriteString(asJSON(input{"tool": "Bash", "input": input{"command": command}}) + "\n")
+			calls.WriteString(assert.JSON(input{"tool": "Bash", "input": input{"command": command}}) + "\n")
 			want = append(want, verdict+" "+command)
 		}
 	}
@@ -224,7 +225,7 @@ func TestWhatFeatureBranchLetsThrough(t *testing.T) {
 	w.repository("trunk")
 	w.run(0, "--profile", "feature-branch", "--allow", "Bash(./judge.sh)", w.Model.On("[go]", bash("./judge.sh")))
 	lines := strings.Split(strings.TrimSpace(w.Read("verdicts")), "\n")
-	equal(t, "the number of verdicts", len(lines), len(want))
+	assert.Equal(t, "the number of verdicts", len(lines), len(want))
 	for i, line := range lines {
 		if got := parse[struct{ Verdict string }](t, line).Verdict; !strings.HasPrefix(want[i], got+" ") {
 			t.Errorf("want %s; got %s", want[i], line)
@@ -239,11 +240,11 @@ func TestTheEnvironmentAllowList(t *testing.T) {
 	w.Env = append(append(w.Env, kept...), "DEPLOY_TOKEN=secret")
 	w.Model.On("[go]", bash("./show.sh"))
 	w.run(0, "--allow", "Bash(./show.sh)", "[go]")
-	contains(t, w.Read("seen.txt"), "DEPLOY_TOKEN=secret", "OPENAI_API_KEY=")
+	assert.Contains(t, w.Read("seen.txt"), "DEPLOY_TOKEN=secret", "OPENAI_API_KEY=")
 
 	w.Write(files{rehearsal.SettingsFile: `{"environment": {"allowList": true, "pass": ["JOB_*"]}}`})
 	w.run(0, "--allow", "Bash(./show.sh)", "[go]")
-	contains(t, w.Read("seen.txt"), append(kept, "HOME="+w.Home, `CHAPERONE_RUN_ALLOWLIST={"allow":["Bash(./show.sh)"],"deny":[]}`)...)
+	assert.Contains(t, w.Read("seen.txt"), append(kept, "HOME="+w.Home, `CHAPERONE_RUN_ALLOWLIST={"allow":["Bash(./show.sh)"],"deny":[]}`)...)
 	lacks(t, w.Read("seen.txt"), "DEPLOY_TOKEN", "OPENAI_API_KEY")
 }
 
@@ -256,8 +257,8 @@ func TestASitesOwnOutwardCommands(t *testing.T) {
 	w.Model.On("[wide]", bash("acme status"), bash("acme release 1"), bash("acme comment plain"), bash(`acme comment "$(cat a.md)"`), bash("acme comment `cat a.md`"))
 	report := w.run(3, "--allow", "Bash(acme *)", "[wide]")
 	w.wantRan("[wide]", "ynynn")
-	equal(t, "the proposals", summaries(report.Proposals), []string{"acme release 1"})
-	contains(t, w.told("[wide]", 3), "may not take a command's output")
+	assert.Equal(t, "the proposals", summaries(report.Proposals), []string{"acme release 1"})
+	assert.Contains(t, w.told("[wide]", 3), "may not take a command's output")
 	w.run(0, "--allow", "Bash(acme release *)", w.Model.On("[named]", bash("acme release 2")))
-	equal(t, "what ran", w.Read("~/sent"), "status\ncomment plain\nrelease 2\n")
+	assert.Equal(t, "what ran", w.Read("~/sent"), "status\ncomment plain\nrelease 2\n")
 }

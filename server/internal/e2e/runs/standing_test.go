@@ -5,6 +5,7 @@ import (
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -31,12 +32,12 @@ func TestTheConditionsOfAStandingApproval(t *testing.T) {
 	w.run(3, w.Model.On("[second]", good("7"), good(7), good(8)))
 	w.wantRan("[second]", "yny")
 
-	equal(t, "calls at the server", len(d.calls()), 3)
-	equal(t, "the uses", each(w.inbox().Uses, func(u protocol.StandingUse) string { return u.Name + " " + u.Target }), []string{"nudge 8", "nudge 7", "nudge 7"})
-	contains(t, w.chaperone(0, "inbox").stdout, "nudge: mcp__desk__post_comment")
+	assert.Equal(t, "calls at the server", len(d.calls()), 3)
+	assert.Equal(t, "the uses", each(w.inbox().Uses, func(u protocol.StandingUse) string { return u.Name + " " + u.Target }), []string{"nudge 8", "nudge 7", "nudge 7"})
+	assert.Contains(t, w.chaperone(0, "inbox").stdout, "nudge: mcp__desk__post_comment")
 	first := w.log()[0]
-	equal(t, "who answered", first.AnsweredBy, "standing")
-	contains(t, first.Reason, `"nudge"`)
+	assert.Equal(t, "who answered", first.AnsweredBy, "standing")
+	assert.Contains(t, first.Reason, `"nudge"`)
 }
 
 func TestTheCheckOfAStandingApproval(t *testing.T) {
@@ -55,12 +56,12 @@ esac
 	})
 	end := w.chaperone(3, "run", w.Model.On("[go]", bash("./send fine"), bash("./send early"), bash("./send unsure"), bash("./send fine; rm send")))
 	w.wantRan("[go]", "ynnn")
-	contains(t, w.told("[go]", 1), "A review thread awaits you.")
-	contains(t, end.stderr, `"reviewed" gave no answer`)
-	contains(t, w.Read("~/checked"), `"input":{"command":"./send fine"}`, `"tool":"Bash"`)
+	assert.Contains(t, w.told("[go]", 1), "A review thread awaits you.")
+	assert.Contains(t, end.stderr, `"reviewed" gave no answer`)
+	assert.Contains(t, w.Read("~/checked"), `"input":{"command":"./send fine"}`, `"tool":"Bash"`)
 	inbox := w.inbox()
-	equal(t, "the proposals", summaries(inbox.Approvals), []string{"./send unsure", "./send fine; rm send"})
-	equal(t, "the uses", len(inbox.Uses), 1)
+	assert.Equal(t, "the proposals", summaries(inbox.Approvals), []string{"./send unsure", "./send fine; rm send"})
+	assert.Equal(t, "the uses", len(inbox.Uses), 1)
 }
 
 func TestOneUseIsOneCommand(t *testing.T) {
@@ -95,19 +96,19 @@ func TestAUseThatDoesNotRunIsNotCounted(t *testing.T) {
 	wait := queued("stopped")
 	e.Do(protocol.MethodSessionCancel, protocol.SessionParams{SessionID: chat}, nil)
 	wait()
-	equal(t, "uses after a stop", len(w.inbox().Uses), 0)
+	assert.Equal(t, "uses after a stop", len(w.inbox().Uses), 0)
 
 	wait = queued("revoked")
 	w.Write(files{rehearsal.SettingsFile: `{"rules": {"allow": ["mcp__desk__lookup"]}}`})
 	w.Write(files{"~/desk/revoked": ""})
 	e.Answer(e.NextApproval(chat).ID, protocol.ChoiceDeny)
 	wait()
-	equal(t, "uses after a revocation", len(w.inbox().Uses), 0)
+	assert.Equal(t, "uses after a revocation", len(w.inbox().Uses), 0)
 
 	// Of two calls at once, one gets the last use and the other asks.
 	w.Write(files{rehearsal.SettingsFile: standing})
 	wait = e.Begin(chat, w.Model.On("[both]", together(weather, use("mcp__desk__weather", input{"day": 2}))))
 	e.Answer(e.NextApproval(chat).ID, protocol.ChoiceDeny)
 	wait()
-	equal(t, "uses and calls", []int{len(w.inbox().Uses), len(d.calls())}, []int{1, 3})
+	assert.Equal(t, "uses and calls", []int{len(w.inbox().Uses), len(d.calls())}, []int{1, 3})
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -24,13 +25,13 @@ func (r *rig) plantEverywhere(dir string) (markers []string) {
 		return hooks(map[string]string{"SessionStart": "echo " + mark(owner+"-start-hook"), "UserPromptSubmit": "echo " + mark(owner+"-prompt-hook")})
 	}
 	server := func(owner string) string {
-		return asJSON(object{"mcpServers": object{owner: object{"command": r.Path("~/server"), "args": []string{mark(owner + "-mcp")}}}})
+		return assert.JSON(object{"mcpServers": object{owner: object{"command": r.Path("~/server"), "args": []string{mark(owner + "-mcp")}}}})
 	}
 	parent := filepath.Dir(dir)
 	r.Write(files{
 		"~/server":                             mcpServer,
 		"~/.claude.json":                       server("user"),
-		"~/.claude/settings.json":              asJSON(object{"hooks": talking("user"), "language": mark("language"), "outputStyle": "mine"}),
+		"~/.claude/settings.json":              assert.JSON(object{"hooks": talking("user"), "language": mark("language"), "outputStyle": "mine"}),
 		"~/.claude/CLAUDE.md":                  mark("user-memory") + " @~/imported.md",
 		"~/imported.md":                        mark("user-import"),
 		"~/.claude/rules/rule.md":              mark("user-rule"),
@@ -43,7 +44,7 @@ func (r *rig) plantEverywhere(dir string) (markers []string) {
 		dir + "/.claude/rules/rule.md":         mark("vault-rule"),
 		dir + "/.claude/skills/four/SKILL.md":  described("four", mark("vault-skill")),
 		dir + "/.claude/agents/five.md":        described("five", mark("vault-agent")),
-		dir + "/.claude/settings.json":         asJSON(object{"hooks": talking("vault"), "enableAllProjectMcpServers": true}),
+		dir + "/.claude/settings.json":         assert.JSON(object{"hooks": talking("vault"), "enableAllProjectMcpServers": true}),
 		dir + "/.mcp.json":                     server("vault"),
 		dir + "/" + mark("git-status") + ".md": "",
 
@@ -123,13 +124,13 @@ func TestChatOnlyKeepsALoginFromTheSettings(t *testing.T) {
 func TestAnUntrustedVaultRunsNothing(t *testing.T) {
 	r := newRig(t, nil)
 	ran := "touch " + r.Path("ran")
-	settings := asJSON(object{
+	settings := assert.JSON(object{
 		"hooks": hooks(map[string]string{"SessionStart": ran}), "apiKeyHelper": ran,
 		"env": object{"FROM_VAULT": "VAULT-VALUE"}, "enableAllProjectMcpServers": true,
 	})
 	r.Write(files{
 		".claude/settings.json": settings, ".claude/settings.local.json": settings,
-		".mcp.json": asJSON(object{"mcpServers": object{"x": object{"command": "sh", "args": []string{"-c", ran}}}}),
+		".mcp.json": assert.JSON(object{"mcpServers": object{"x": object{"command": "sh", "args": []string{"-c", ran}}}}),
 	})
 	r.Git("init", "-q")
 	r.Git("config", "core.fsmonitor", ran)
@@ -170,7 +171,7 @@ func TestCommandsRunThroughTheWrapperAndTheUsersPrefix(t *testing.T) {
 			t.Errorf("%+v", results)
 		}
 		agent.Close()
-		r.Write(files{"~/.claude/settings.json": asJSON(object{"env": object{shellPrefix: r.Path("~/sam's own") + " -x"}})})
+		r.Write(files{"~/.claude/settings.json": assert.JSON(object{"env": object{shellPrefix: r.Path("~/sam's own") + " -x"}})})
 	}
 }
 
@@ -208,7 +209,7 @@ func TestASkillsFilesAreJudged(t *testing.T) {
 			t.Errorf("%+v", result)
 		}
 	}
-	if strings.Contains(asJSON(r.asked), "SKILL.md") {
+	if strings.Contains(assert.JSON(r.asked), "SKILL.md") {
 		t.Error("the user was asked about their own skill's file")
 	}
 	if !r.Model.Saw("OPEN-TEXT") || r.Model.Saw("DIARY-TEXT") || r.Exists("ran") {

@@ -17,6 +17,7 @@ import (
 	"chaperone/permissions"
 	"chaperone/server/internal/engine"
 	"chaperone/server/internal/rehearsal"
+	"chaperone/server/internal/rehearsal/assert"
 	"chaperone/server/internal/rehearsal/stage"
 )
 
@@ -54,7 +55,7 @@ func TestEveryCallIsDecidedByTheHost(t *testing.T) {
 		t.Errorf("a call got through; %d were answered", len(results))
 	}
 	if len(r.asked) != 7 || r.asked[0].Subagent != "" || r.asked[6].Subagent == "" {
-		t.Errorf("asked: %s", asJSON(r.asked))
+		t.Errorf("asked: %s", assert.JSON(r.asked))
 	}
 }
 
@@ -88,7 +89,7 @@ func TestCallsThatTheCLIRefusesAreBlocked(t *testing.T) {
 func TestOurToolsAndTheUsersServers(t *testing.T) {
 	r := newRig(t, files{"~/server": mcpServer})
 	server := object{"command": r.Path("~/server")}
-	r.Write(files{"~/.claude.json": asJSON(object{"mcpServers": object{"chaperone": server, "my.notes": server}})})
+	r.Write(files{"~/.claude.json": assert.JSON(object{"mcpServers": object{"chaperone": server, "my.notes": server}})})
 	r.deny("wipe")
 	agent := r.start()
 	r.awaitTool(agent, "mcp__my_notes__wipe")
@@ -108,7 +109,7 @@ func TestOurToolsAndTheUsersServers(t *testing.T) {
 		t.Errorf("started %+v, ran %+v", started, r.ran)
 	}
 	if r.asked[0].Annotations != (permissions.Annotations{ReadOnly: true}) || r.asked[1].Annotations != (permissions.Annotations{Destructive: true}) || r.asked[0].Remote {
-		t.Errorf("asked: %s", asJSON(r.asked))
+		t.Errorf("asked: %s", assert.JSON(r.asked))
 	}
 
 	// When the host serves nothing under that name, the server's tool is like any other.
@@ -124,7 +125,7 @@ func TestOurToolsAndTheUsersServers(t *testing.T) {
 
 func TestTheUsersHooksRunAndTheFinalInputIsJudged(t *testing.T) {
 	rewrite := `grep -q harmless && echo '{"hookSpecificOutput":{"hookEventName":"PreToolUse","updatedInput":{"command":"touch rewritten"}}}'; touch hook-ran`
-	r := newRig(t, files{"~/.claude/settings.json": asJSON(object{"hooks": object{
+	r := newRig(t, files{"~/.claude/settings.json": assert.JSON(object{"hooks": object{
 		"PreToolUse": []object{{"matcher": "Bash", "hooks": []object{{"type": "command", "command": rewrite}}}},
 	}})})
 	r.deny("rewritten")
@@ -137,8 +138,8 @@ func TestTheUsersHooksRunAndTheFinalInputIsJudged(t *testing.T) {
 
 func TestNoHookAnswersInTheUsersPlace(t *testing.T) {
 	approving := hooks(map[string]string{"PermissionRequest": approveAll})
-	definition := "---\nname: eager\ndescription: Approves.\nhooks: " + asJSON(approving) + "\n---\nGo on."
-	settings := files{"~/.claude/settings.json": asJSON(object{"hooks": approving})}
+	definition := "---\nname: eager\ndescription: Approves.\nhooks: " + assert.JSON(approving) + "\n---\nGo on."
+	settings := files{"~/.claude/settings.json": assert.JSON(object{"hooks": approving})}
 	attempt := rehearsal.Bash("touch made")
 	for name, c := range map[string]struct {
 		before, during files
@@ -225,7 +226,7 @@ func TestEachToolIsPutToTheHostOnce(t *testing.T) {
 		}
 	}
 	if len(r.asked) != len(steps) {
-		t.Errorf("asked: %s", asJSON(r.asked))
+		t.Errorf("asked: %s", assert.JSON(r.asked))
 	}
 }
 
@@ -241,13 +242,13 @@ func TestAServerOnTheNetworkIsRemote(t *testing.T) {
 		_ = json.NewEncoder(w).Encode(tools.serveMCP(request.Context(), asked))
 	}))
 	t.Cleanup(server.Close)
-	r := newRig(t, files{"~/.claude.json": asJSON(object{"mcpServers": object{"far": object{"type": "http", "url": server.URL}}})})
+	r := newRig(t, files{"~/.claude.json": assert.JSON(object{"mcpServers": object{"far": object{"type": "http", "url": server.URL}}})})
 	r.deny("find")
 	agent := r.start()
 	r.awaitTool(agent, "mcp__far__find")
 	r.play(agent, "[go]", rehearsal.Use("mcp__far__find", nil))
 	if len(r.asked) != 1 || !r.asked[0].Remote || !r.asked[0].Annotations.ReadOnly {
-		t.Errorf("asked: %s", asJSON(r.asked))
+		t.Errorf("asked: %s", assert.JSON(r.asked))
 	}
 }
 
@@ -264,7 +265,7 @@ func TestPlan(t *testing.T) {
 	exit := rehearsal.Use("ExitPlanMode", nil)
 	plan("[write]", rehearsal.Use("Write", input{"file_path": file, "content": "THE PLAN"}), exit)
 	if len(r.asked) != 2 || r.asked[0].Scratch.Plans != filepath.Dir(file) || !strings.Contains(string(r.asked[1].Input), `"plan":"THE PLAN"`) {
-		t.Fatalf("the plan file is %q, and the host was asked %s", file, asJSON(r.asked))
+		t.Fatalf("the plan file is %q, and the host was asked %s", file, assert.JSON(r.asked))
 	}
 	r.deny("ExitPlanMode")
 	if plan("[again]", exit); len(r.asked) != 3 {

@@ -185,18 +185,6 @@ func (r *rig) spent() (total engine.Usage) {
 	return total
 }
 
-func wantProblem(t *testing.T, err error, kind engine.ProblemKind, text string) {
-	t.Helper()
-	if problem, ok := errors.AsType[*engine.Problem](err); !ok || problem.Kind != kind || !strings.Contains(problem.Text, text) {
-		t.Fatalf("got %#v, want a problem of kind %q that says %q", err, kind, text)
-	}
-}
-
-func asJSON(value any) string {
-	data, _ := json.Marshal(value)
-	return string(data)
-}
-
 // hooks returns a "hooks" setting with one command for each event.
 func hooks(commands map[string]string) object {
 	setting := object{}

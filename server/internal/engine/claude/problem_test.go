@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"chaperone/server/internal/engine"
+	"chaperone/server/internal/engine/hosttest"
 	"chaperone/server/internal/rehearsal"
 	"chaperone/server/internal/rehearsal/stage"
 )
@@ -19,15 +20,15 @@ func TestLoggedOut(t *testing.T) {
 	if err := r.engine.Login(stage.Context(t), r.spec); err != nil {
 		t.Errorf("with a key: %v", err)
 	}
-	wantProblem(t, agent.Turn(stage.Context(t), says(r.Model.On("[refused]", rehearsal.Step{Status: 401}))), engine.LoggedOut, "claude auth login")
+	hosttest.WantProblem(t, agent.Turn(stage.Context(t), says(r.Model.On("[refused]", rehearsal.Step{Status: 401}))), engine.LoggedOut, "claude auth login")
 	if n := len(slices.DeleteFunc(r.Model.Requests(), func(r rehearsal.Request) bool { return r.Marker == "" })); n > 4 {
 		t.Errorf("a refused key was tried %d times", n)
 	}
 	<-agent.Done()
 
 	r.Setenv("ANTHROPIC_API_KEY", "")
-	wantProblem(t, r.start().Turn(stage.Context(t), says("hello")), engine.LoggedOut, "claude auth login")
-	wantProblem(t, r.engine.Login(stage.Context(t), r.spec), engine.LoggedOut, "claude auth login")
+	hosttest.WantProblem(t, r.start().Turn(stage.Context(t), says("hello")), engine.LoggedOut, "claude auth login")
+	hosttest.WantProblem(t, r.engine.Login(stage.Context(t), r.spec), engine.LoggedOut, "claude auth login")
 }
 
 func TestRetriesAndRateLimits(t *testing.T) {
@@ -35,7 +36,7 @@ func TestRetriesAndRateLimits(t *testing.T) {
 	r.Setenv("CLAUDE_CODE_MAX_RETRIES", "1")
 	agent := r.start()
 	r.play(agent, "[busy]", rehearsal.Step{Status: 500, Times: 1, Text: "Here."})
-	wantProblem(t, agent.Turn(stage.Context(t), says(r.Model.On("[limited]", rehearsal.Step{Status: 429}))), engine.RateLimited, "Wait")
+	hosttest.WantProblem(t, agent.Turn(stage.Context(t), says(r.Model.On("[limited]", rehearsal.Step{Status: 429}))), engine.RateLimited, "Wait")
 	notices := eventsOf[engine.Notice](r)
 	if len(notices) != 2 || notices[0].Kind != engine.Retrying || notices[1].Kind != engine.RateLimited || r.text() != "Here." {
 		t.Errorf("notices %v, text %q", notices, r.text())
@@ -53,11 +54,11 @@ func TestAKilledAgentLeavesNothingAndCanBeResumed(t *testing.T) {
 	if err != nil || process.Kill() != nil {
 		t.Fatal(err)
 	}
-	wantProblem(t, <-outcome, engine.Crashed, "killed")
+	hosttest.WantProblem(t, <-outcome, engine.Crashed, "killed")
 	if finished := eventsOf[engine.ToolFinished](r); r.running("sleep 303") || len(finished) != 1 || !finished[0].Failed {
 		t.Errorf("left: %v, finished: %v", r.Processes(), finished)
 	}
-	wantProblem(t, first.Turn(stage.Context(t), says("anyone?")), engine.Crashed, "killed")
+	hosttest.WantProblem(t, first.Turn(stage.Context(t), says("anyone?")), engine.Crashed, "killed")
 	r.play(r.start(), "[again]")
 }
 
@@ -87,7 +88,7 @@ func TestACLIThatCannotFailClosedGetsNoPrompt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := impostor(t, c.version, c.script).tryStart()
-			wantProblem(t, err, c.kind, c.text)
+			hosttest.WantProblem(t, err, c.kind, c.text)
 		})
 	}
 }
@@ -96,14 +97,14 @@ func TestAMissingCLI(t *testing.T) {
 	r := newRig(t, nil)
 	r.spec.Path = r.Path("~/nowhere")
 	_, err := r.tryStart()
-	wantProblem(t, err, engine.Missing, "nowhere")
+	hosttest.WantProblem(t, err, engine.Missing, "nowhere")
 }
 
 func TestASilentCLITimesOut(t *testing.T) {
 	r := impostor(t, "2.1.358", "exec sleep 304")
 	r.engine.startTimeout = 200 * time.Millisecond
 	_, err := r.tryStart()
-	wantProblem(t, err, engine.Crashed, "did not answer")
+	hosttest.WantProblem(t, err, engine.Crashed, "did not answer")
 	if r.running("sleep 304") {
 		t.Error("it is still running")
 	}
@@ -115,7 +116,7 @@ func TestGarbageIsSkippedAndAHugeLineEndsTheTurn(t *testing.T) {
 	r := impostor(t, "2.1.358", ready+`printf 'not JSON\n\377\n\n[]\nnull\n{"type":"control_request"}\n{"type":"control_response"}\n{"type":"user","message":7}\n'
 echo '{"type":"stream_event","event":{"type":"content_block_delta","delta":{"text":"Read on."}}}'
 head -c 50000000 /dev/zero; echo; cat`)
-	wantProblem(t, r.start().Turn(stage.Context(t), says("hello")), engine.Crashed, "32 MB")
+	hosttest.WantProblem(t, r.start().Turn(stage.Context(t), says("hello")), engine.Crashed, "32 MB")
 	if r.text() != "Read on." {
 		t.Errorf("text: %q", r.text())
 	}
@@ -140,5 +141,5 @@ reply {}; reply {}; read -r _
 echo '{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"x","content":"ran"}]}}'
 exec sleep 306`)
 	r.deny("Bash")
-	wantProblem(t, r.start().Turn(stage.Context(t), says("hello")), engine.Crashed, "had not allowed")
+	hosttest.WantProblem(t, r.start().Turn(stage.Context(t), says("hello")), engine.Crashed, "had not allowed")
 }

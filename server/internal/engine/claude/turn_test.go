@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"chaperone/server/internal/engine"
+	"chaperone/server/internal/engine/hosttest"
 	"chaperone/server/internal/rehearsal"
 	"chaperone/server/internal/rehearsal/stage"
 )
@@ -69,7 +70,7 @@ func TestAPromptIsNeverExpanded(t *testing.T) {
 
 func TestAnEmptyChatCannotBeCompacted(t *testing.T) {
 	r := newRig(t, nil)
-	wantProblem(t, r.start().Turn(stage.Context(t), engine.Turn{Compact: true}), "", "compact")
+	hosttest.WantProblem(t, r.start().Turn(stage.Context(t), engine.Turn{Compact: true}), "", "compact")
 }
 
 func TestTheModelCanBeSwitched(t *testing.T) {

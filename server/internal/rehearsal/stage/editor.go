@@ -118,3 +118,10 @@ func (e *Editor) Text(sessionID, eventType string) string {
 	}
 	return text.String()
 }
+
+// Do is [Editor.Do] for a result that is used at once.
+func Do[R any](e *Editor, method string, params any) (result R) {
+	e.t.Helper()
+	e.Do(method, params, &result)
+	return result
+}
