@@ -40,7 +40,7 @@ func (o *outbox) put(frame []byte) error {
 		return o.failure
 	}
 	o.frames = append(o.frames, frame)
-	o.unread += len(frame)
+	o.unread += weight(frame)
 	if o.drained == nil {
 		o.drained = make(chan struct{})
 		go o.drain()
@@ -48,14 +48,16 @@ func (o *outbox) put(frame []byte) error {
 	return nil
 }
 
+// weight is what a frame adds to the backlog. It has a cap, so that one long chat's history is never taken for one.
+func weight(frame []byte) int { return min(len(frame), maxUnreadBytes/4) }
+
 func (o *outbox) drain() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for len(o.frames) > 0 && o.failure == nil {
 		frame := o.frames[0]
 		o.frames[0], o.frames = nil, o.frames[1:]
-		// The frame in flight is not counted, so that one large reply is never taken for a backlog.
-		o.unread -= len(frame)
+		o.unread -= weight(frame)
 		o.mu.Unlock()
 		_, err := o.out.Write(frame)
 		o.mu.Lock()

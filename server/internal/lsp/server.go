@@ -65,10 +65,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, ser
 	s.shutDown = true
 	s.mu.Unlock()
 	s.background.Wait()
-	var err error
-	if s.opened != nil {
-		err = s.opened.Close()
-	}
+	err := s.closeManager()
 	stream.out.flush()
 
 	if cause := context.Cause(s.life); ctx.Err() == nil && !errors.Is(cause, errExit) && !errors.Is(cause, errInputEnded) {
@@ -93,6 +90,9 @@ func (s *server) manager() (*session.Manager, error) {
 	if s.opened != nil {
 		return s.opened, nil
 	}
+	if s.life.Err() != nil {
+		return nil, errShuttingDown
+	}
 	m, err := session.Open(s.services)
 	if err != nil {
 		return nil, err
@@ -103,6 +103,16 @@ func (s *server) manager() (*session.Manager, error) {
 	}
 	s.opened = m
 	return m, nil
+}
+
+func (s *server) closeManager() error {
+	s.managerMu.Lock()
+	m := s.opened
+	s.managerMu.Unlock()
+	if m == nil {
+		return nil
+	}
+	return m.Close()
 }
 
 func (s *server) forward(event protocol.Event) {

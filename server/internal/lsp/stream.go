@@ -8,8 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/textproto"
 	"strconv"
+	"strings"
 
 	"go.lsp.dev/jsonrpc2"
 )
@@ -52,7 +52,7 @@ func (s *stream) Read(ctx context.Context) (jsonrpc2.Message, int64, error) {
 			s.stop(err)
 			return nil, 0, err
 		}
-		refusal := jsonrpc2.Errorf(jsonrpc2.InvalidRequest, "the message is %d MB, over the limit of %d MB", size>>20, maxMessageBytes>>20)
+		refusal := jsonrpc2.Errorf(jsonrpc2.InvalidRequest, "the message is over the limit of %d MB", maxMessageBytes>>20)
 		if size <= maxMessageBytes {
 			message, err := jsonrpc2.DecodeMessage(body)
 			if err == nil {
@@ -68,13 +68,8 @@ func (s *stream) Read(ctx context.Context) (jsonrpc2.Message, int64, error) {
 
 // readFrame returns a message's body and size. Of one that is too large it keeps only the start.
 func (s *stream) readFrame() (body []byte, size int64, err error) {
-	header, err := textproto.NewReader(s.in).ReadMIMEHeader()
-	if err != nil {
-		return nil, 0, fmt.Errorf("reading a message header: %w", err)
-	}
-	size, err = strconv.ParseInt(header.Get("Content-Length"), 10, 64)
-	if err != nil || size < 0 {
-		return nil, 0, fmt.Errorf("a message has the Content-Length %q, so the next one cannot be found", header.Get("Content-Length"))
+	if size, err = s.readHeader(); err != nil {
+		return nil, 0, err
 	}
 	keep := size
 	if size > maxMessageBytes {
@@ -86,6 +81,36 @@ func (s *stream) readFrame() (body []byte, size int64, err error) {
 	}
 	_, err = io.CopyN(io.Discard, s.in, size-keep)
 	return body, size, err
+}
+
+// readHeader returns a message's Content-Length. No line may be longer than the reader's buffer.
+func (s *stream) readHeader() (int64, error) {
+	length, started := "", false
+	for {
+		raw, err := s.in.ReadSlice('\n')
+		if errors.Is(err, bufio.ErrBufferFull) {
+			return 0, fmt.Errorf("a message's header has a line over the limit of %d KB", s.in.Size()>>10)
+		}
+		if err != nil {
+			return 0, err
+		}
+		line := strings.TrimSpace(string(raw))
+		if line == "" && started {
+			break
+		}
+		name, value, found := strings.Cut(line, ":")
+		if !found && line != "" {
+			return 0, fmt.Errorf("found %.80q where a message's header belongs", line)
+		}
+		if started = found; strings.EqualFold(name, "Content-Length") {
+			length = strings.TrimSpace(value)
+		}
+	}
+	size, err := strconv.ParseInt(length, 10, 64)
+	if err != nil || size < 0 {
+		return 0, fmt.Errorf("a message has the Content-Length %q, so the next one cannot be found", length)
+	}
+	return size, nil
 }
 
 // leadingID finds the id of a broken or cut message, if it comes before the damage, so that the caller is not left waiting.

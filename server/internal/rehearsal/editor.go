@@ -27,6 +27,8 @@ type EditorOptions struct {
 	Vaults []string
 	// Capabilities are further LSP client capabilities.
 	Capabilities map[string]any
+	// Wrapper is a command, such as a sandbox, to which the server's own is appended.
+	Wrapper []string
 	// Reply answers the server's requests, each in a goroutine of its own. Without it the answer is null.
 	Reply func(ctx context.Context, request Message) any
 }
@@ -58,7 +60,8 @@ type Editor struct {
 
 // StartEditor runs "binary serve" in the world and initializes it. The caller must close or kill the editor.
 func (w *World) StartEditor(ctx context.Context, binary string, options EditorOptions) (*Editor, error) {
-	e := &Editor{server: w.Command(binary, "serve"), reply: options.Reply}
+	command := slices.Concat(options.Wrapper, []string{binary, "serve"})
+	e := &Editor{server: w.Command(command[0], command[1:]...), reply: options.Reply}
 	stdout, serverOut := io.Pipe()
 	e.server.Dir, e.server.Stdout, e.server.Stderr = w.Home, serverOut, stderrOf{e}
 	e.server.WaitDelay = 5 * time.Second

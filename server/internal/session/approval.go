@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -176,7 +175,7 @@ func (w *waiter) withdraw() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.outcome == "" {
-		// If this cannot be stored, the session's next driver closes the approval.
+		// If this cannot be stored, it is closed with the turn.
 		_ = w.session.advance(w.approval, store.StateClosed, outcomeWithdrawn)
 		w.outcome = outcomeWithdrawn
 		close(w.closed)
@@ -247,26 +246,30 @@ func (m *Manager) Answer(answer protocol.AnswerParams) error {
 
 // open stores a new approval and shows it.
 func (s *Session) open(approval store.Approval) error {
-	if err := s.manager.Store.AddApproval(approval); err != nil {
-		return err
-	}
 	defer s.manager.changed(protocol.TopicInbox)
-	return s.journal.add(protocol.Event{Type: protocol.EventApproval, Approval: &approval.Approval})
+	return s.journal.add(protocol.Event{Type: protocol.EventApproval, Approval: &approval.Approval}, store.AddApproval(approval))
 }
 
-// advance moves an approval on from the state in which it was read. With an outcome, clients are told that it has closed.
-func (s *Session) advance(approval store.Approval, to store.ApprovalState, outcome string) error {
+// advance moves an approval on from the state in which it was read. Clients are shown it again when it
+// goes back to open, and with an outcome they are told that it has closed.
+func (s *Session) advance(approval store.Approval, to store.ApprovalState, outcome string) (err error) {
 	from := approval.State
 	approval.State = to
-	moved, err := s.manager.Store.AdvanceApproval(from, approval)
-	if !moved {
-		return cmp.Or(err, errNotOpen)
+	switch change := store.AdvanceApproval(from, approval); {
+	case to == store.StateOpen:
+		err = s.journal.add(protocol.Event{Type: protocol.EventApproval, Approval: &approval.Approval}, change)
+	case outcome != "":
+		err = s.journal.add(protocol.Event{Type: protocol.EventApprovalClosed, ApprovalID: approval.ID, Outcome: outcome}, change)
+	default:
+		err = s.manager.Store.Apply(change)
 	}
-	defer s.manager.changed(protocol.TopicInbox)
-	if outcome == "" {
-		return nil
+	if errors.Is(err, store.ErrNotFound) {
+		return errNotOpen
 	}
-	return s.journal.add(protocol.Event{Type: protocol.EventApprovalClosed, ApprovalID: approval.ID, Outcome: outcome})
+	if err == nil {
+		s.manager.changed(protocol.TopicInbox)
+	}
+	return err
 }
 
 func stillOpen(approvals []store.Approval) []protocol.Approval {

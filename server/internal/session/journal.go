@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"strings"
 	"sync"
 	"time"
@@ -38,12 +39,12 @@ func (j *journal) during(turn int, failed func(error)) {
 	j.turn, j.failed, j.lastText = turn, failed, time.Time{}
 }
 
-// add commits an event, after any text that came before it.
-func (j *journal) add(event protocol.Event) error {
+// add commits an event with the changes that it tells of, after any text that came before it.
+func (j *journal) add(event protocol.Event, changes ...store.Change) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.flush()
-	return j.commit(event)
+	return j.commit(event, changes...)
 }
 
 // note is add for an event whose loss the caller can do nothing about. A running turn still hears of it.
@@ -51,6 +52,13 @@ func (j *journal) note(event protocol.Event) { _ = j.add(event) }
 
 func (j *journal) notice(level, text string) {
 	j.note(protocol.Event{Type: protocol.EventNotice, Level: level, Text: text})
+}
+
+// commitText commits the text that has gathered, without waiting for more.
+func (j *journal) commitText() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.flush()
 }
 
 func (j *journal) addText(text string) {
@@ -65,11 +73,7 @@ func (j *journal) addText(text string) {
 		j.flush()
 		return
 	}
-	j.timer = time.AfterFunc(wait, func() {
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		j.flush()
-	})
+	j.timer = time.AfterFunc(wait, j.commitText)
 }
 
 func (j *journal) flush() {
@@ -86,19 +90,21 @@ func (j *journal) flush() {
 	j.lastText = time.Now()
 }
 
-func (j *journal) commit(event protocol.Event) error {
+func (j *journal) commit(event protocol.Event, changes ...store.Change) error {
 	event.SessionID, event.Time = j.id, time.Now().UTC()
 	if event.Turn == 0 {
 		event.Turn = j.turn
 	}
-	if err := j.store.AddEvent(&event); err != nil {
-		if j.failed != nil {
+	if err := j.store.AddEvent(&event, changes...); err != nil {
+		// A change that another process got to first is no failure of the store.
+		if j.failed != nil && !errors.Is(err, store.ErrNotFound) {
 			j.failed(err)
 		}
 		return err
 	}
 	if event.Seq != j.published+1 {
-		return j.publishStored()
+		_ = j.publishStored() // The event is stored, and the next one tries again to publish it.
+		return nil
 	}
 	j.published = event.Seq
 	j.publish(event)

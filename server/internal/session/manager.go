@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -145,7 +146,7 @@ func (m *Manager) Session(id string) (*Session, error) {
 func (m *Manager) record(id string) (store.Session, error) {
 	record, err := m.Store.Session(id)
 	if errors.Is(err, store.ErrNotFound) {
-		err = fmt.Errorf("unknown session %q", id)
+		err = fmt.Errorf("%w %q", errUnknown, id)
 	}
 	return record, err
 }
@@ -172,15 +173,21 @@ func (m *Manager) load(record store.Session, vault *Vault) (*Session, error) {
 	if s := m.sessions[record.ID]; s != nil {
 		return s, nil
 	}
+	s := m.newSession(record, vault, last, m.publish)
+	m.sessions[s.id] = s
+	return s, nil
+}
+
+// newSession returns a session that publishes its events after the seq last.
+func (m *Manager) newSession(record store.Session, vault *Vault, last int64, publish func(protocol.Event)) *Session {
 	s := &Session{
 		id: record.ID, manager: m, vault: vault, record: record, told: map[string]bool{},
-		journal: &journal{id: record.ID, store: m.Store, publish: m.publish, published: last},
+		journal: &journal{id: record.ID, store: m.Store, publish: publish, published: last},
 		process: process{busy: make(chan struct{}, 1)},
 	}
 	s.lock = flock.New(s.dir("lock"))
 	s.life, s.end = context.WithCancel(m.life)
-	m.sessions[s.id] = s
-	return s, nil
+	return s
 }
 
 func (m *Manager) forget(s *Session) {
@@ -198,8 +205,13 @@ func (m *Manager) closeCutTurns() {
 		slog.Warn("cannot look for unfinished turns", "error", err)
 	}
 	for _, record := range records {
-		if s, err := m.Session(record.ID); err == nil {
+		if s := m.lookup(record.ID); s != nil {
 			_ = s.refresh()
+		} else if vault, err := m.Vault(record.Vault); err == nil {
+			// The session is not loaded, or this process's client would be sent another window's chat from now on.
+			s = m.newSession(record, vault, math.MaxInt64, func(protocol.Event) {})
+			_ = s.refresh()
+			s.end()
 		}
 	}
 }

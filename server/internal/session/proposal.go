@@ -124,10 +124,7 @@ func (s *Session) reopen(proposal store.Approval, why string) error {
 	if !strings.HasSuffix(proposal.Reason, why) {
 		proposal.Reason += " " + why
 	}
-	if err := s.advance(proposal, store.StateOpen, ""); err != nil {
-		return err
-	}
-	return s.journal.add(protocol.Event{Type: protocol.EventApproval, Approval: &proposal.Approval})
+	return s.advance(proposal, store.StateOpen, "")
 }
 
 // answerProposal takes the user's answer. An approval that has not been used yet can still be taken back with deny.

@@ -5,7 +5,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +23,9 @@ import (
 	"chaperone/server/internal/vault/mask"
 	"chaperone/server/internal/vault/undo"
 )
+
+// maxModelBytes bounds a model's name, which every session event repeats.
+const maxModelBytes = 4 << 10
 
 // A Session is one chat. It is safe for concurrent use.
 type Session struct {
@@ -46,6 +48,8 @@ type Session struct {
 	grants   []permissions.Rule
 	gaps     []capabilities.Gap
 	turn     *Turn
+	// unstored is how the last turn ended, for as long as that could not be stored.
+	unstored *protocol.PromptResult
 	// waiting counts the approvals that the running turn waits for.
 	waiting int
 	// told holds the notices that are given only once.
@@ -76,6 +80,9 @@ func (s *Session) State() protocol.Session {
 func (s *Session) state() protocol.Session {
 	state := stateOf(s.record)
 	state.Override, state.Pending = s.override, s.pending
+	if s.unstored != nil {
+		state.State = protocol.StateIdle
+	}
 	if s.turn != nil {
 		state.State = protocol.StateRunning
 	}
@@ -123,7 +130,18 @@ func (s *Session) tellOnceOf(subject, level, text string) {
 func (s *Session) save(change func(*store.Session)) error {
 	record := s.record
 	change(&record)
-	if err := s.manager.Store.UpdateSession(record); err != nil {
+	if err := s.manager.Store.Apply(store.UpdateSession(record)); err != nil {
+		return err
+	}
+	s.record = record
+	return nil
+}
+
+// saveWith is save for a change that must be stored with its event, or not at all.
+func (s *Session) saveWith(event protocol.Event, change func(*store.Session)) error {
+	record := s.record
+	change(&record)
+	if err := s.journal.add(event, store.UpdateSession(record)); err != nil {
 		return err
 	}
 	s.record = record
@@ -179,29 +197,40 @@ func titleFrom(text string, limit int) string {
 
 // SetModel chooses the model for the next turn. Empty means the engine's default.
 func (s *Session) SetModel(model string) (protocol.Session, error) {
+	if len(model) > maxModelBytes {
+		return protocol.Session{}, fmt.Errorf("the model's name is over the limit of %d KB", maxModelBytes>>10)
+	}
 	return s.update(func() error { return s.save(func(r *store.Session) { r.Model = model }) })
 }
 
 // Close stops the session's turn and agent, and forgets its override and grants.
 // The chat is kept, unless nothing was ever said in it.
 func (s *Session) Close() error {
-	state := s.State()
 	s.stop()
 	s.manager.forget(s)
-	if state.Title != "" || state.Unattended {
+	if !isBlank(s.stored()) {
 		return nil
 	}
-	if err := s.erase(); !errors.Is(err, errElsewhere) {
+	if err := s.erase(isBlank); !errors.Is(err, errElsewhere) {
 		return err
 	}
 	return nil
+}
+
+func isBlank(record store.Session) bool { return record.Title == "" && !record.Unattended }
+
+// stored returns the record as this process last saw it.
+func (s *Session) stored() store.Session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.record
 }
 
 // Delete removes the chat, its engine's state and its undo copies.
 func (s *Session) Delete() error {
 	s.stop()
 	s.manager.forget(s)
-	return s.erase()
+	return s.erase(func(store.Session) bool { return true })
 }
 
 // stop ends the session's life and waits for its turn and agent.
@@ -217,13 +246,16 @@ func (s *Session) stop() {
 	}
 }
 
-func (s *Session) erase() error {
-	if err := os.MkdirAll(s.dir(), 0o700); err != nil {
+// erase removes the session if that is still wanted once no other process can change its record.
+func (s *Session) erase(wanted func(store.Session) bool) error {
+	lock := flock.New(s.lock.Path())
+	if err := takeLock(s.manager.life, lock, claimPatience); err != nil {
 		return err
 	}
-	lock := flock.New(s.lock.Path())
-	if locked, err := lock.TryLock(); !locked {
-		return cmp.Or(err, errElsewhere)
+	defer lock.Close()
+	record, err := s.manager.Store.Session(s.id)
+	if err == nil && !wanted(record) || err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
 	}
 	// Windows cannot remove an open file, so the lock goes before the folder. By then nobody can load the session.
 	if err := errors.Join(s.manager.Store.DeleteSession(s.id), lock.Close()); err != nil {

@@ -108,10 +108,7 @@ func (s *Session) Begin(prompt Prompt) (*Turn, error) {
 
 // BeginRetry is Begin for a turn that asks the agent to try its last request again.
 func (s *Session) BeginRetry() (*Turn, error) {
-	s.mu.Lock()
-	turns := s.record.Turns
-	s.mu.Unlock()
-	if turns == 0 {
+	if s.stored().Turns == 0 {
 		return nil, errors.New("there is no request to try again")
 	}
 	return s.Begin(Prompt{Text: retryText})
@@ -175,7 +172,8 @@ func (t *Turn) record(message *message) error {
 	s := t.session
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	err := s.save(func(r *store.Session) {
+	prompt := protocol.Event{Type: protocol.EventPrompt, Turn: t.number, Text: t.prompt.Text, Sent: message.listing()}
+	err := s.saveWith(prompt, func(r *store.Session) {
 		r.Turns, r.Running, r.Updated = t.number, true, time.Now().UTC()
 		r.Title = cmp.Or(r.Title, titleFrom(t.prompt.Text, 80), "Attachments")
 	})
@@ -183,7 +181,6 @@ func (t *Turn) record(message *message) error {
 		return err
 	}
 	s.journal.during(t.number, t.stop)
-	s.journal.note(protocol.Event{Type: protocol.EventPrompt, Text: t.prompt.Text, Sent: message.listing()})
 	s.announce()
 	return nil
 }
@@ -244,6 +241,7 @@ func newResult(stopReason string) protocol.PromptResult {
 // finish closes the gate, settles what was still open, and stores the end of the turn.
 func (t *Turn) finish(message *message, err error) protocol.PromptResult {
 	s := t.session
+	s.journal.commitText() // A turn whose last words cannot be stored has failed.
 	result := t.outcome(err)
 	t.stop(context.Canceled)
 	t.closeGate()
@@ -261,19 +259,19 @@ func (t *Turn) finish(message *message, err error) protocol.PromptResult {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	result.Receipt.Changed = s.changes(t.number)
-	// What could not be stored is still true of this process. The next driver closes the stored turn.
-	s.record.Running = false
 	s.record.ContextSent = s.record.ContextSent || message.hasContext && t.answered
-	err = s.journal.add(protocol.Event{Type: protocol.EventTurnEnd, Result: &result})
-	if err = cmp.Or(err, s.save(func(r *store.Session) { r.Updated = time.Now().UTC() })); err != nil {
+	if err := s.closeTurn(&result, time.Now().UTC()); err != nil {
 		result.StopReason, result.Error = protocol.StopError, cmp.Or(result.Error, err.Error())
+		t.err = cmp.Or(t.err, err)
+		s.unstored = new(result) // The watcher and the next claim try again.
 	}
 	// The session is free before its state is told, so a client may answer either event with the next prompt.
 	t.free()
 	return result
 }
 
-// free makes the session idle, with any change that waited. The caller holds the session's mu.
+// free makes the session idle, with any change that waited, and gives up the turn's claim.
+// The caller holds the session's mu.
 func (t *Turn) free() {
 	s := t.session
 	s.turn = nil
@@ -285,6 +283,7 @@ func (t *Turn) free() {
 		s.announce()
 	}
 	s.journal.during(0, nil)
+	s.release()
 }
 
 // leave undoes Begin, however the turn went.
@@ -295,7 +294,6 @@ func (t *Turn) leave() {
 	if s.turn == t {
 		t.free()
 	}
-	s.release()
 	s.mu.Unlock()
 	close(t.done)
 	s.manager.spawn(s.rest)

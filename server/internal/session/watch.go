@@ -25,6 +25,9 @@ func (m *Manager) watch() {
 			return
 		case <-ticker.C:
 		}
+		for _, s := range m.loaded() {
+			s.tidy()
+		}
 		revision, err := m.Store.Revision()
 		if err != nil || revision == seen {
 			continue
@@ -37,6 +40,16 @@ func (m *Manager) watch() {
 			_ = s.refresh() // A session that was deleted elsewhere says so when it is next used.
 		}
 		m.changed(protocol.TopicInbox)
+	}
+}
+
+// tidy sees to what changes nothing in the database: a server or an idle agent that has died, or a disk that has room again.
+func (s *Session) tidy() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.mendCutTurn()
+	if agent := s.process.agent; s.turn == nil && agent != nil && hasEnded(agent) {
+		s.manager.spawn(s.Release)
 	}
 }
 

@@ -34,17 +34,20 @@ func (a *Approval) columns() []any {
 }
 
 // AddApproval stores a new approval.
-func (s *Store) AddApproval(approval Approval) error {
-	_, err := s.exec("INSERT INTO approvals ("+approvalColumns+", id, session) VALUES (?,?,?,?,?,?,?)",
-		append(approval.columns(), approval.ID, approval.SessionID)...)
-	return err
+func AddApproval(approval Approval) Change {
+	return Change{
+		"INSERT INTO approvals (" + approvalColumns + ", id, session) VALUES (?,?,?,?,?,?,?)",
+		append(approval.columns(), approval.ID, approval.SessionID),
+	}
 }
 
-// AdvanceApproval replaces an approval if it is still in the state from, and reports whether it was.
+// AdvanceApproval replaces an approval if it is still in the state from.
 // Of several processes that try the same step, one succeeds.
-func (s *Store) AdvanceApproval(from ApprovalState, approval Approval) (bool, error) {
-	return s.exec("UPDATE approvals SET ("+approvalColumns+") = (?,?,?,?,?) WHERE id = ? AND state = ?",
-		append(approval.columns(), approval.ID, from)...)
+func AdvanceApproval(from ApprovalState, approval Approval) Change {
+	return Change{
+		"UPDATE approvals SET (" + approvalColumns + ") = (?,?,?,?,?) WHERE id = ? AND state = ?",
+		append(approval.columns(), approval.ID, from),
+	}
 }
 
 // Approval returns one approval.

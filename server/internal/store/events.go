@@ -7,9 +7,15 @@ import (
 )
 
 // AddEvent commits an event and sets its Seq, which is one more than the session's last, whoever wrote that.
-func (s *Store) AddEvent(event *protocol.Event) error {
+// The changes are made with it, or none is: a crash cannot part an event from what it tells of.
+func (s *Store) AddEvent(event *protocol.Event, changes ...Change) error {
 	// The explicit transaction makes a failed commit an error. After RETURNING it could go unseen.
 	return s.transact(func(tx *sql.Tx) error {
+		for _, change := range changes {
+			if err := change.within(tx); err != nil {
+				return err
+			}
+		}
 		return tx.QueryRow(`
 			INSERT INTO events (session, seq, type, event)
 			VALUES (?1, (SELECT coalesce(max(seq), 0) + 1 FROM events WHERE session = ?1), ?2, ?3)

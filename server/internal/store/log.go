@@ -34,6 +34,9 @@ func (s *Store) SaveDecision(entry *protocol.LogEntry) error {
 		_, err := s.exec("UPDATE decisions SET ("+decisionColumns+") = "+values+" WHERE id = ?", append(decisionFields(entry), entry.ID)...)
 		return err
 	}
+	if err := s.writable(); err != nil {
+		return err
+	}
 	result, err := s.writer.Exec("INSERT INTO decisions ("+decisionColumns+") VALUES "+values, decisionFields(entry)...)
 	if err == nil {
 		entry.ID, err = result.LastInsertId()

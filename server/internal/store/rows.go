@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
@@ -8,8 +9,38 @@ import (
 	"time"
 )
 
+// A Change is a write to one row. [Store.Apply] makes it alone, and [Store.AddEvent] with the event that tells of it.
+// Both return [ErrNotFound] when the row is not there, or not as the change expects.
+type Change struct {
+	statement string
+	args      []any
+}
+
+// Apply makes a change.
+func (s *Store) Apply(change Change) error {
+	changed, err := s.exec(change.statement, change.args...)
+	if err == nil && !changed {
+		return ErrNotFound
+	}
+	return err
+}
+
+func (c Change) within(tx *sql.Tx) error {
+	result, err := tx.Exec(c.statement, c.args...)
+	if err != nil {
+		return err
+	}
+	if rows, err := result.RowsAffected(); rows == 0 {
+		return cmp.Or(err, ErrNotFound)
+	}
+	return nil
+}
+
 // exec runs one statement and reports whether it changed a row.
 func (s *Store) exec(statement string, args ...any) (bool, error) {
+	if err := s.writable(); err != nil {
+		return false, err
+	}
 	result, err := s.writer.Exec(statement, args...)
 	if err != nil {
 		return false, s.failed("write to", err)
@@ -19,15 +50,22 @@ func (s *Store) exec(statement string, args ...any) (bool, error) {
 }
 
 func (s *Store) transact(work func(*sql.Tx) error) error {
+	if err := s.writable(); err != nil {
+		return err
+	}
+	return s.failed("write to", s.inTransaction(work))
+}
+
+func (s *Store) inTransaction(work func(*sql.Tx) error) error {
 	tx, err := s.writer.Begin()
 	if err != nil {
-		return s.failed("write to", err)
+		return err
 	}
 	if err := work(tx); err != nil {
 		_ = tx.Rollback() // SQLite has already rolled back after some errors.
-		return s.failed("write to", err)
+		return err
 	}
-	return s.failed("write to", tx.Commit())
+	return tx.Commit()
 }
 
 // query returns one T for each row. fields gives the places in a T that the columns go to.

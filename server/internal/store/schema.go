@@ -3,6 +3,9 @@ package store
 import (
 	"database/sql"
 	"fmt"
+	"os"
+
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // migrations[n] takes a database from format n to n+1, and user_version records the format.
@@ -89,24 +92,28 @@ CREATE TABLE standing_uses (
 // prepare checks the database without writing to it, and only then brings it to the current format.
 func (s *Store) prepare() error {
 	var format int
-	if err := s.reader.QueryRow("PRAGMA user_version").Scan(&format); err != nil {
+	err := s.reader.QueryRow("PRAGMA user_version").Scan(&format)
+	if code(err) == sqlite3.SQLITE_READONLY_ROLLBACK {
+		// A process died as it created the file, and only a writer may roll that back.
+		err = s.writer.QueryRow("PRAGMA user_version").Scan(&format)
+	}
+	if err != nil {
 		return err
 	}
 	if format > len(migrations) {
 		return fmt.Errorf("a newer Chaperone wrote it (format %d; this one reads up to %d), so update Chaperone", format, len(migrations))
 	}
-	var finding string
-	if err := s.reader.QueryRow("PRAGMA quick_check(1)").Scan(&finding); err != nil {
-		return err
+	if format < 0 {
+		return fmt.Errorf("%w: its format is %d", errDamaged, format)
 	}
-	if finding != "ok" || format < 0 {
-		return fmt.Errorf("%w: %s", errDamaged, finding)
+	if err := s.check(); err != nil {
+		return err
 	}
 	if _, err := s.writer.Exec("PRAGMA journal_mode = WAL"); err != nil {
 		return err
 	}
 	for ; format < len(migrations); format++ {
-		err := s.transact(func(tx *sql.Tx) error {
+		err := s.inTransaction(func(tx *sql.Tx) error {
 			_, err := tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", migrations[format], format+1))
 			return err
 		})
@@ -114,5 +121,23 @@ func (s *Store) prepare() error {
 			return err
 		}
 	}
+	return nil
+}
+
+// check looks for damage. Comparing the indexes with their tables is slow, so that is done only for a suspect.
+func (s *Store) check() error {
+	suspect := s.path + suspectSuffix
+	statement := "PRAGMA quick_check(1)"
+	if _, err := os.Stat(suspect); err == nil {
+		statement = "PRAGMA integrity_check(1)"
+	}
+	var finding string
+	if err := s.reader.QueryRow(statement).Scan(&finding); err != nil {
+		return err
+	}
+	if finding != "ok" {
+		return fmt.Errorf("%w: %s", errDamaged, finding)
+	}
+	_ = os.Remove(suspect) // At worst the next check is thorough too.
 	return nil
 }

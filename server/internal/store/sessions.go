@@ -43,10 +43,9 @@ func (s *Store) AddSession(session Session) error {
 	return err
 }
 
-// UpdateSession replaces a stored session.
-func (s *Store) UpdateSession(session Session) error {
-	_, err := s.exec("UPDATE sessions SET ("+sessionColumns+") = (?,?,?,?,?,?,?,?,?,?,?,?,?,?) WHERE id = ?1", session.columns()...)
-	return err
+// UpdateSession replaces a stored session, but for its vault, which another process may have moved.
+func UpdateSession(session Session) Change {
+	return Change{"UPDATE sessions SET (" + sessionColumns + ") = (?1,vault,?3,?,?,?,?,?,?,?,?,?,?,?) WHERE id = ?1", session.columns()}
 }
 
 // Session returns one session.

@@ -10,11 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // FileName is the database's name in the data folder.
@@ -23,14 +21,16 @@ const FileName = "chaperone.db"
 // ErrNotFound is returned for an id that the database does not hold.
 var ErrNotFound = errors.New("not found")
 
-var errDamaged = errors.New("the database is damaged")
-
 // A Store is an open database. It is safe for concurrent use.
 type Store struct {
 	// SetAside is where Open moved a damaged database, if it found one.
 	SetAside string
 
 	path string
+	// file is what was at path when it was opened.
+	file fs.FileInfo
+	// damage is the first sign of damage met since then.
+	damage atomic.Pointer[error]
 	// writer is a single connection, so that this process never waits on its own lock,
 	// and so that its data_version moves only when another process commits.
 	writer *sql.DB
@@ -43,7 +43,7 @@ func Open(dir string) (*Store, error) {
 	path := filepath.Join(dir, FileName)
 	s, err := openLocked(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open %s: %w", path, err)
+		return nil, fmt.Errorf("cannot open %s: %w", path, advised(err))
 	}
 	return s, nil
 }
@@ -83,6 +83,10 @@ func open(path string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{path: path}
+	if s.file, err = os.Stat(path); err != nil {
+		return nil, err
+	}
+	os.SameFile(s.file, s.file) // On Windows only the first comparison reads a file's identity.
 	if s.reader, err = connect(path, "mode=ro", 2); err != nil {
 		return nil, err
 	}
@@ -111,25 +115,6 @@ func connect(path, options string, connections int) (*sql.DB, error) {
 	return db, nil
 }
 
-func damaged(err error) bool {
-	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		primary := e.Code() & 0xff
-		return primary == sqlite3.SQLITE_CORRUPT || primary == sqlite3.SQLITE_NOTADB
-	}
-	return errors.Is(err, errDamaged)
-}
-
-// setAside renames the database with its side files, so that SQLite's recovery tools can still read the set.
-func setAside(path string) (string, error) {
-	aside := path + ".damaged-" + time.Now().UTC().Format("20060102-150405.000000")
-	for _, suffix := range []string{"-wal", "-shm", ""} {
-		if err := os.Rename(path+suffix, aside+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", err
-		}
-	}
-	return aside, nil
-}
-
 // Warning tells the user that Open set a database aside, and is empty if it did not.
 func (s *Store) Warning() string {
 	if s.SetAside == "" {
@@ -148,11 +133,4 @@ func (s *Store) Revision() (int64, error) {
 	var revision int64
 	err := s.writer.QueryRow("PRAGMA data_version").Scan(&revision)
 	return revision, s.failed("read", err)
-}
-
-func (s *Store) failed(verb string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("cannot %s %s: %w", verb, s.path, err)
 }

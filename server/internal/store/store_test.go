@@ -113,10 +113,11 @@ func TestOnlyOneOfTwoProcessesUsesAnApproval(t *testing.T) {
 	check(t, one.AddSession(sample("a")))
 	input := json.RawMessage(`{"amount":10.10,"id":12345678901234567890}`)
 	approval := Approval{State: StateApproved, Approval: protocol.Approval{ID: "p", SessionID: "a", Input: input}}
-	check(t, one.AddApproval(approval))
+	check(t, one.Apply(AddApproval(approval)))
 	approval.State = StateRunning
-	if !must(one.AdvanceApproval(StateApproved, approval))(t) || must(other.AdvanceApproval(StateApproved, approval))(t) {
-		t.Error("the approval was not used exactly once")
+	check(t, one.Apply(AdvanceApproval(StateApproved, approval)))
+	if err := other.Apply(AdvanceApproval(StateApproved, approval)); !errors.Is(err, ErrNotFound) {
+		t.Errorf("a second use gave %v", err)
 	}
 	if got := must(other.Approval("p"))(t).Input; !bytes.Equal(got, input) {
 		t.Errorf("the input came back as %s", got)
