@@ -124,11 +124,12 @@ func (t *Turn) await(ctx context.Context, c call, r ruling, approval store.Appro
 	w := &waiter{session: s, approval: approval, effects: r.Effects, closed: make(chan struct{})}
 	s.manager.waiters.Store(approval.ID, w)
 	defer s.manager.waiters.Delete(approval.ID)
+	// The state changes first, so whoever has seen the approval finds the session waiting.
+	s.countWaiting(1)
+	defer s.countWaiting(-1)
 	if err := s.open(approval); err != nil {
 		return consent{}, failure(err)
 	}
-	s.countWaiting(1)
-	defer s.countWaiting(-1)
 
 	for stale := r.stale; ; {
 		select {

@@ -128,8 +128,9 @@ func (s stream) Read(context.Context) (jsonrpc2.Message, int64, error) {
 		}
 		// A wrapper script may print lines of its own.
 		if members, ok := bytes.CutPrefix(line, []byte("{")); ok {
-			message, err := jsonrpc2.DecodeMessage(append([]byte(`{"jsonrpc":"2.0",`), members...))
-			return message, int64(len(line)), err
+			if message, err := jsonrpc2.DecodeMessage(append([]byte(`{"jsonrpc":"2.0",`), members...)); err == nil {
+				return message, int64(len(line)), nil
+			}
 		}
 	}
 }

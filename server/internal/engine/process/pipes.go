@@ -37,6 +37,7 @@ func (p *Process) ReadLine() ([]byte, error) {
 		case err != nil:
 			return nil, err
 		case size > MaxLine:
+			p.overflowed.Store(true)
 			return nil, ErrLineTooLong
 		case long != nil:
 			piece = append(long, piece...)

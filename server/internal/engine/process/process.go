@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -38,6 +39,8 @@ type Process struct {
 	stderr tail
 	done   chan struct{}
 	stop   sync.Once
+	// overflowed is set once a line was too long, which is then the likely reason for a stop.
+	overflowed atomic.Bool
 
 	writeTimeout time.Duration
 	writeMu      sync.Mutex
@@ -127,6 +130,9 @@ func (p *Process) Stop() {
 // Exit waits for Done, and describes how the child ended, with the last of its stderr.
 func (p *Process) Exit() string {
 	<-p.done
+	if p.overflowed.Load() {
+		return ErrLineTooLong.Error()
+	}
 	if text := p.stderr.String(); text != "" {
 		return fmt.Sprintf("%v: %s", p.cmd.ProcessState, text)
 	}
