@@ -111,7 +111,7 @@ func TestARelease(t *testing.T) {
 			COMP_LINE="$2" COMP_POINT=${#2}; read -ra COMP_WORDS <<<"$2"; COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
 			[[ $(complete -p chaperone) =~ -F\ ([^ ]+) ]] && "${BASH_REMATCH[1]}"; echo "${COMPREPLY[*]}"`
 		for typed, want := range map[string]string{
-			"chaperone doc": "doctor", "chaperone run --max-c": "--max-cost", "chaperone check --mode re": "read-only", "chaperone run --engine cl": "claude",
+			"chaperone doc": "doctor", "chaperone run --max-co": "--max-cost", "chaperone check --mode re": "read-only", "chaperone run --engine cl": "claude",
 		} {
 			if got := output(t, w.Command("bash", "-c", script, "bash", unpacked, typed)); !strings.HasPrefix(got, want) {
 				t.Errorf("%q completes to %q, not %q", typed, got, want)

@@ -270,3 +270,21 @@ func TestTracked(t *testing.T) {
 	wantList(t, "index", tracked(false), "Journal/day.md!", "open.md", "removed.md!")
 	wantList(t, "history", tracked(true), "Journal/day.md!", "deleted.md!", "first.md!", "open.md", "removed.md!", "second.md!", "stashed.md!")
 }
+
+func TestPrivateAmongFollowsLinks(t *testing.T) {
+	v := open(t, vaulttest.Files{
+		"open.md": "", "marked.md": marked, "Journal/day.md": "", "Work/open.md": "", "Work/marked.md": marked,
+		"link.md": "-> marked.md", "Diary": "-> Journal", "Job": "-> Work", "Loop": "-> Loop",
+	})
+	private := []string{"marked.md", "Journal/day.md", "Journal/gone.md", "link.md", "Diary/day.md", "Job/marked.md", "Loop/a.md", "Work/../marked.md"}
+	var paths []string
+	for _, name := range append([]string{"open.md", "gone.md", "Work", "Job/open.md"}, private...) {
+		paths = append(paths, v.Root()+"/"+name)
+	}
+	got := v.View([]string{"Journal/"}, nil).PrivateAmong(paths)
+	for _, path := range paths {
+		if want := slices.Contains(private, strings.TrimPrefix(path, v.Root()+"/")); got[path] != want {
+			t.Errorf("%s: private is %v, want %v", path, got[path], want)
+		}
+	}
+}
