@@ -46,6 +46,7 @@ const stream = `(async (words, seq) => {
 const history = JSON.stringify({ session, events, approvals: [] });
 const [browser] = await Promise.all([launch(), buildPage()]);
 const opens: number[] = [];
+const draws: number[] = [];
 const gaps: number[] = [];
 for (let run = 0; run < runs; run++) {
   const view = await ViewPage.create(browser);
@@ -62,7 +63,9 @@ for (let run = 0; run < runs; run++) {
   };
   await view.open(host as unknown as Host);
   const drawn = `document.querySelector('.ch-rows')?.textContent.includes('Answer ${messages / 2}.') && performance.now()`;
-  opens.push(Number(await (await view.page.waitForFunction(drawn)).jsonValue()));
+  const opened = Number(await (await view.page.waitForFunction(drawn)).jsonValue());
+  opens.push(opened);
+  draws.push(opened - (await view.page.evaluate<number>(`performance.getEntriesByName('history')[0].startTime`)));
   gaps.push(...(await view.page.evaluate<number[]>(stream)));
   await view.page.close();
 }
@@ -72,4 +75,5 @@ const at = (values: number[], share: number) =>
   `${(values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)] ?? NaN).toFixed(0)} ms`;
 console.log(`A chat of ${messages} messages (${events.length} events), ${runs} runs`);
 console.log(`Page load to last message drawn: median ${at(opens, 0.5)}, worst ${at(opens, 1)}`);
+console.log(`Of that, after history arrived:  median ${at(draws, 0.5)}, worst ${at(draws, 1)}`);
 console.log(`Between frames while streaming:  median ${at(gaps, 0.5)}, p95 ${at(gaps, 0.95)}, worst ${at(gaps, 1)}`);

@@ -46,9 +46,9 @@ function loadPlugin(world: World, app: obsidian.App): obsidian.Plugin {
   return new module.exports.default(app, manifest);
 }
 
-async function start(onPath = [programs.claude, programs.server]) {
-  const world = await World.start(notes, onPath);
-  const adapter = obsidian.FileSystemAdapter.create__(world.vault).asOriginalType__();
+async function start(onPath = [programs.claude, programs.server], files: Record<string, string> = notes) {
+  const world = await World.start(files, onPath);
+  const adapter = obsidian.FileSystemAdapter.create__(world.linkedVault()).asOriginalType__();
   const app = obsidian.App.createConfigured__({ adapter, files: notes });
   const plugin = loadPlugin(world, app);
   const notices = vi.spyOn(obsidian.Notice.prototype, 'constructor__');
@@ -202,4 +202,12 @@ test('a selection is attached, and a note is not written until its typing is sav
   await send('[second]');
   await find('.ch-markdown', 'Tried twice.');
   expect(world.read('Ideas.md')).toBe('new');
+});
+
+test('the indexing of a large vault is shown in the status bar, until it ends', async () => {
+  const many = Object.fromEntries(Array.from({ length: 5000 }, (_, n) => [`Many/${n}.md`, ''] as const));
+  const shown = vi.spyOn(Element.prototype, 'setText');
+  const { status } = await start(undefined, many);
+  await expect.poll(() => shown.mock.calls.flat()).toContainEqual(expect.stringMatching(/indexing notes \d+%/));
+  await expect.poll(status).toEqual([]);
 });

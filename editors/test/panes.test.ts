@@ -124,6 +124,17 @@ test('a run that was refused is approved and resumed from the inbox, and the log
   await chat.text('No decisions to show.').waitFor();
 });
 
+test('the inbox lists each use of a standing approval', async () => {
+  const standing = [{ name: 'scaffold', rule: 'Bash(git init *)' }];
+  const world = await World.start({ [settingsFile]: JSON.stringify({ standing }) });
+  const { chat } = await bareEditor(browser, world);
+  await world.on('[init]', bash('git init'), say('Ready.'));
+  await chat.send('[init]');
+  await chat.reply('Ready.');
+  await chat.button('Inbox').click();
+  expect(await chat.root.getByRole('listitem').textContent()).toContain('scaffold let through Bash git init');
+});
+
 test('a missing server, CLI and login each get a screen with the next step', async () => {
   const world = await World.start({}, []);
   delete world.env.ANTHROPIC_API_KEY;

@@ -71,7 +71,10 @@ test('the palette and the toolbar open the same picker, and the status bar follo
   await chat.badge('Standard').waitFor();
   await chat.send('What should I do first this spring?');
   await chat.reply('sowing first');
+  await chat.button('Remove Ideas.md').waitFor();
+  await chat.root.getByRole('link', { name: 'Ideas', exact: true }).click();
   await inspect('vscode-narrow');
+  expect(await page.locator('.tabs-container .tab').count()).toBe(1);
   await code.widenSidebar(170);
   await chat.badge('Standard').click();
   await chat.picker.waitFor();

@@ -1,12 +1,13 @@
 import { pathWithin } from '@chaperone/shared/format';
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { FileSystemAdapter, type App, type TFile } from 'obsidian';
 
-/** The vault's folder on disk. */
+/** The vault's folder on disk, with symlinks resolved, as the server names it. */
 export function vaultFolder({ vault }: App): string {
   if (!(vault.adapter instanceof FileSystemAdapter)) throw new Error('Chaperone needs a vault on disk.');
-  return vault.adapter.getBasePath();
+  return realpathSync(vault.adapter.getBasePath());
 }
 
 /** The URI of a path in the vault. The empty path is the vault itself. */

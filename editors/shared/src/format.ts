@@ -1,6 +1,6 @@
 /** "1 file", "2 files". */
 export function count(n: number, noun: string): string {
-  return `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`;
+  return `${n} ${noun}${n === 1 ? '' : 's'}`;
 }
 
 export function bytes(n: number): string {

@@ -60,7 +60,7 @@ export async function startCodeServer(world: World): Promise<{ url: string; stop
     const url = /listening on (http:\S+)/.exec(line)?.[1];
     if (!url) continue;
     child.stdout.resume();
-    return { url: `${url}?folder=${world.vault}`, stop };
+    return { url: `${url}?folder=${world.linkedVault()}`, stop };
   }
   throw new Error('code-server ended before it listened.');
 }

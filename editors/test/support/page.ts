@@ -14,8 +14,12 @@ declare global {
 const host = new Proxy({} as Host, {
   get:
     (_, name: keyof Host) =>
-    async (...args: unknown[]) =>
-      JSON.parse((await window.callHost(name, args)) ?? 'null') as unknown,
+    async (...args: unknown[]) => {
+      const json = await window.callHost(name, args);
+      // The benchmark tells the view's own time from that of the test's bridge by this mark.
+      if (args[0] === 'session/get') performance.mark('history');
+      return JSON.parse(json ?? 'null') as unknown;
+    },
 });
 
 window.view = mount(document.body.appendChild(document.createElement('main')), host, 'chat');

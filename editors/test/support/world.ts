@@ -1,8 +1,17 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { programs } from './programs';
@@ -56,6 +65,12 @@ export class World {
   /** A name is in the vault, unless it starts with `~/`. */
   path(name: string): string {
     return name.startsWith('~/') ? join(this.home, name.slice(2)) : join(this.vault, name);
+  }
+
+  /** Makes another way to the vault, through a symlink, as a synced folder often is. */
+  linkedVault(): string {
+    symlinkSync(this.home, join(this.root, 'linked'));
+    return join(this.root, 'linked', basename(this.vault));
   }
 
   uri(name: string): string {

@@ -4,6 +4,7 @@ import type { Editor } from '@chaperone/shared/shell/shell';
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
+import { forServer, inWorkspace } from './folders';
 
 const proposedScheme = 'chaperone-proposed';
 
@@ -20,13 +21,13 @@ export function editorActions(context: vscode.ExtensionContext): EditorActions {
   return {
     async openFile(uri, line) {
       const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
-      await vscode.commands.executeCommand('vscode.open', fileUri(uri), { selection });
+      await vscode.commands.executeCommand('vscode.open', inWorkspace(uri), { selection });
     },
     async openUrl(url) {
       await vscode.env.openExternal(vscode.Uri.parse(url));
     },
     async openDiff({ uri, after = '' }) {
-      const file = fileUri(uri);
+      const file = inWorkspace(uri);
       const query = randomUUID();
       proposed.set(query, after);
       const before = existsSync(file.fsPath) ? file : file.with({ scheme: proposedScheme });
@@ -39,19 +40,12 @@ export function editorActions(context: vscode.ExtensionContext): EditorActions {
     async pickFiles() {
       const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;
       const files = await vscode.window.showOpenDialog({ defaultUri, canSelectMany: true, openLabel: 'Attach' });
-      return files?.map(String) ?? [];
+      return files?.map(forServer) ?? [];
     },
     async exportChat(_title, content) {
       await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: 'markdown', content }));
     },
   };
-}
-
-// Opening a URI of another scheme can run a command.
-function fileUri(uri: string): vscode.Uri {
-  const parsed = vscode.Uri.parse(uri, true);
-  if (parsed.scheme !== 'file') throw new Error('Only files can be opened.');
-  return parsed;
 }
 
 export const notify: Editor['notify'] = (level, text, action) => {

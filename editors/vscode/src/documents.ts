@@ -1,5 +1,6 @@
 import type { Shell } from '@chaperone/shared/shell/shell';
 import * as vscode from 'vscode';
+import { forServer } from './folders';
 
 const isFile = ({ uri }: vscode.TextDocument) => uri.scheme === 'file';
 
@@ -11,7 +12,7 @@ export function watchDocuments(shell: Shell): vscode.Disposable[] {
     if (!editor || !isFile(editor.document)) return shell.setFocus(undefined);
     const { document, selection } = editor;
     shell.setFocus({
-      uri: document.uri.toString(),
+      uri: forServer(document.uri),
       selection: selection.isEmpty ? undefined : { text: document.getText(selection), line: selection.start.line + 1 },
     });
   };

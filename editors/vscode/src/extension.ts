@@ -6,6 +6,7 @@ import { version } from '../package.json';
 import { editorActions, notify } from './actions';
 import { ChatView, chatViewId } from './chat-view';
 import { decorateMarks, watchDocuments } from './documents';
+import { vaults } from './folders';
 import { connect, serverPath } from './server';
 import { StatusBar } from './status-bar';
 
@@ -23,7 +24,7 @@ export function activate(context: vscode.ExtensionContext): void {
     serverPath,
     hasDiffEditor: true,
     actions: editorActions(context),
-    vaults: () => workspace.workspaceFolders?.flatMap(({ uri }) => (uri.scheme === 'file' ? uri.toString() : [])) ?? [],
+    vaults,
     connect: (listener) => connect(context, log, listener),
     setServerPath: async (path) =>
       workspace.getConfiguration('chaperone').update('serverPath', path || undefined, true),

@@ -7,7 +7,7 @@ import type { Item } from '../../state/transcript';
 import { Row } from './row';
 
 // A chat opens with this many rows, and draws as many more each time that the user nears the top.
-const page = 60;
+const page = 40;
 const nearEnd = 40;
 const nearTop = 400;
 
