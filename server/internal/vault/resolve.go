@@ -20,6 +20,9 @@ func Resolve(path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		return "", fmt.Errorf("%q is not an absolute path", path)
 	}
+	if path == filepath.Clean(path) && disk.Linkless(path) {
+		return path, nil
+	}
 	resolved, pending := splitPath(path)
 	for links := 0; len(pending) > 0; {
 		next := filepath.Join(resolved, plainName(pending[0]))
