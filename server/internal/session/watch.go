@@ -26,7 +26,7 @@ func (m *Manager) watch() {
 		case <-ticker.C:
 		}
 		for _, s := range m.loaded() {
-			s.tidy()
+			s.mend()
 		}
 		revision, err := m.Store.Revision()
 		if err != nil || revision == seen {
@@ -43,8 +43,8 @@ func (m *Manager) watch() {
 	}
 }
 
-// tidy sees to what changes nothing in the database: a server or an idle agent that has died, or a disk that has room again.
-func (s *Session) tidy() {
+// mend sees to what changes nothing in the database: a server or an idle agent that has died, or a disk that has room again.
+func (s *Session) mend() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.mendCutTurn()

@@ -33,7 +33,10 @@ type Change struct {
 func (s *Store) Changes(number int) []Change {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.turn(number).changes()
+	if t := s.turns[number]; t != nil {
+		return t.changes()
+	}
+	return nil
 }
 
 func (t *turn) changes() []Change {
