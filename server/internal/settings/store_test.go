@@ -85,7 +85,7 @@ func wantError(t *testing.T, err error, parts ...string) {
 }
 
 func sample(t testing.TB, name string) string {
-	text, err := os.ReadFile(filepath.Join("testdata/formats/1", name))
+	text, err := os.ReadFile(filepath.Join("../../../testdata/formats/1/every-setting", name))
 	if err != nil {
 		t.Fatal(err)
 	}
