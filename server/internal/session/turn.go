@@ -19,7 +19,7 @@ import (
 const MaxPromptBytes = 4 << 20
 
 // retryText asks for the last request again. It never repeats the prompt, which the agent still has.
-const retryText = "Permissions have changed. Try my last request again, including what was blocked."
+const retryText = "Permissions have changed. Try my last request again, including what they blocked, but nothing that I denied myself."
 
 var errBusy = errors.New("this session is still answering; wait for it or stop it")
 
