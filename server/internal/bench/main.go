@@ -34,7 +34,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	var b bench
-	flag.IntVar(&b.rounds, "rounds", 7, "how often each comparison is repeated")
+	flag.IntVar(&b.rounds, "rounds", 5, "how often each comparison is repeated")
 	only := flag.String("only", "chat,policy,vault", "the `groups` of rows to measure")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -57,15 +57,15 @@ type library struct {
 
 func (b *bench) vaultRows(ctx context.Context) ([]row, error) {
 	big, huge := &library{notes: bigVault}, &library{notes: hugeVault}
-	var samplers []sampler
 	for _, l := range []*library{big, huge} {
 		var err error
 		if l.world, err = b.worldWithVault(l.notes); err != nil {
 			return nil, err
 		}
-		samplers = append(samplers, func() error { return l.visit(ctx, b.binary) })
 	}
-	if err := interleave(ctx, b.rounds, breath, samplers...); err != nil {
+	// A visit to the huge vault is long, so it has half as many.
+	visitBig := func() error { return big.visit(ctx, b.binary) }
+	if err := interleave(ctx, (b.rounds+1)/2, breath, visitBig, visitBig, func() error { return huge.visit(ctx, b.binary) }); err != nil {
 		return nil, err
 	}
 	growth := func(name string, small, large series) row {
@@ -118,7 +118,11 @@ func (l *library) visit(ctx context.Context, binary string) error {
 	return l.memory.addMemory(editor.PID())
 }
 
+// rg samples ripgrep where a row is held against it.
 func (l *library) rg(into *series, option string) error {
+	if l.notes != bigVault {
+		return nil
+	}
 	time.Sleep(breath)
 	return into.addProcess(l.world.Command("rg", option, vaulttest.RareWord, "."), ".md", l.notes/1000)
 }

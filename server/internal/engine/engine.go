@@ -75,6 +75,8 @@ type Turn struct {
 	Model string
 	// Compact asks the agent to summarise the conversation. Blocks then hold the user's guidance, if any.
 	Compact bool
+	// CostCanWait says that no limit rests on the cost, so it may be reported as late as the end of the turn.
+	CostCanWait bool
 }
 
 // A Block is text, or an image or PDF. The agent must not expand anything in it.

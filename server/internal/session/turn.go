@@ -201,6 +201,7 @@ func (t *Turn) converse(message *message) error {
 	t.mu.Unlock()
 	return agent.Turn(t.ctx, engine.Turn{
 		Blocks: message.blocks(), Compact: message.compact, Mode: mode, Plan: plan, Model: s.State().Model,
+		CostCanWait: t.prompt.Unattended == nil,
 	})
 }
 

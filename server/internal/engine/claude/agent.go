@@ -33,6 +33,7 @@ type agent struct {
 	done, drained chan struct{}
 	// hooksOff is set once no hook of the user's can run, and hooksListed once they have been looked at in this turn.
 	hooksOff, hooksListed atomic.Bool
+	costCanWait           atomic.Bool
 	reply                 reply
 	meter                 meter
 

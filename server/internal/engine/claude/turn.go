@@ -54,6 +54,7 @@ func (a *agent) Turn(ctx context.Context, prompt engine.Turn) error {
 	a.mu.Unlock()
 
 	a.hooksListed.Store(false)
+	a.costCanWait.Store(prompt.CostCanWait)
 	a.send(userMessage(t.id, prompt))
 	err := a.awaitIdle(ctx, t, wakeTimeout)
 	if ctx.Err() != nil && err != nil {

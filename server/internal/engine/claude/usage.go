@@ -105,6 +105,9 @@ func (a *agent) readEarlierSpending(ctx context.Context) {
 // reportCost reports the cost so far, which the CLI does not tell by itself until the turn ends.
 // It comes as rounded text, because the request for exact figures also calls the vendor's servers.
 func (a *agent) reportCost(ctx context.Context) {
+	if a.costCanWait.Load() {
+		return
+	}
 	var summary struct {
 		Text string `json:"text"`
 	}
