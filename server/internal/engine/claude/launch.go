@@ -13,6 +13,7 @@ import (
 	"chaperone/capabilities"
 	"chaperone/server/internal/engine"
 	"chaperone/server/internal/engine/process"
+	"chaperone/server/internal/posix"
 )
 
 // The built-in tools on offer. Left out are search, which the host serves; EnterPlanMode, since Plan is the user's
@@ -106,13 +107,11 @@ func maskedShell(spec engine.Spec, own string) (string, error) {
 	if i := strings.LastIndex(own, " -"); i > 0 {
 		program, options = own[:i], own[i:]
 	}
-	inner := "exec " + quote(program) + options + ` "$CHAPERONE_COMMAND"`
-	script := "#!/bin/sh\nexport CHAPERONE_COMMAND=\"$1\"\nexec " + quote(spec.ShellWrapper) + " " + quote(inner) + "\n"
+	inner := "exec " + posix.Quote(program) + options + ` "$CHAPERONE_COMMAND"`
+	script := "#!/bin/sh\nexport CHAPERONE_COMMAND=\"$1\"\nexec " + posix.Quote(spec.ShellWrapper) + " " + posix.Quote(inner) + "\n"
 	path := filepath.Join(spec.StateDir, "shell-prefix")
 	return path, os.WriteFile(path, []byte(script), 0o700)
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 // settings returns what overrides the user's and the vault's settings. The variables are repeated here,
 // because the "env" of a settings file beats the process's own.

@@ -8,6 +8,7 @@ import (
 
 	"chaperone/server/internal/engine"
 	"chaperone/server/internal/engine/codex/hook"
+	"chaperone/server/internal/posix"
 )
 
 const (
@@ -72,7 +73,7 @@ func (a *agent) decide(ctx context.Context, request hook.Request) hook.Verdict {
 
 	verdict := hook.Verdict{Allow: true}
 	if allowed.command != "" && a.wrapsShell() {
-		allowed.command = quote(a.spec.ShellWrapper) + " " + quote(allowed.command)
+		allowed.command = posix.Quote(a.spec.ShellWrapper) + " " + posix.Quote(allowed.command)
 		verdict.Command = allowed.command
 	}
 	call := &allowedCall{translation: allowed}

@@ -17,6 +17,7 @@ import (
 	"chaperone/server/internal/engine"
 	"chaperone/server/internal/engine/codex/hook"
 	"chaperone/server/internal/engine/hosttest"
+	"chaperone/server/internal/posix"
 	"chaperone/server/internal/rehearsal"
 	"chaperone/server/internal/rehearsal/stage"
 )
@@ -168,7 +169,7 @@ func TestAHookThatLetsAllThroughStopsTheAgent(t *testing.T) {
 func TestAnUntrustedHookGetsNoPrompt(t *testing.T) {
 	r := newRig(t, nil)
 	// This Codex is never told to trust the hook.
-	r.Write(map[string]string{"~/codex": "#!/bin/sh\nexec " + quote(r.spec.Path) + " \"$@\" -c 'hooks.state={}'\n"})
+	r.Write(map[string]string{"~/codex": "#!/bin/sh\nexec " + posix.Quote(r.spec.Path) + " \"$@\" -c 'hooks.state={}'\n"})
 	r.spec.Path = r.Path("~/codex")
 	codex := r.engine()
 	_, err := codex.Start(stage.Context(t), r.spec, r.host)

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"chaperone/server/internal/engine"
+	"chaperone/server/internal/posix"
 )
 
 // settings are entries of Codex's configuration, by dotted key.
@@ -65,11 +66,8 @@ func hookCommand(self, socket string) string {
 	if runtime.GOOS == "windows" {
 		return `"` + self + `" hook "` + socket + `"`
 	}
-	return quote(self) + " hook " + quote(socket)
+	return posix.Quote(self) + " hook " + posix.Quote(socket)
 }
-
-// quote makes text one word of a POSIX shell.
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // projects keeps an untrusted vault's .codex folder from loading, whatever the user once told Codex.
 func projects(spec engine.Spec) object {

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"chaperone/server/internal/posix"
 )
 
 // The scripts in a mask's folder.
@@ -116,7 +118,7 @@ func findShell() (string, error) {
 // that sets PATH anew, so it is put there again after that.
 func withPath(command, bin string) string {
 	const sourced = " 2>/dev/null || true && "
-	export := "export PATH=" + quote(bin) + `:"$PATH"`
+	export := "export PATH=" + posix.Quote(bin) + `:"$PATH"`
 	if snapshot, rest, ok := strings.Cut(command, sourced); ok && strings.HasPrefix(snapshot, "source ") {
 		command = snapshot + sourced + export + " && " + rest
 	}

@@ -25,6 +25,7 @@ import (
 	"strings"
 	"sync"
 
+	"chaperone/server/internal/posix"
 	"chaperone/server/internal/vault"
 	"chaperone/server/internal/vault/disk"
 )
@@ -94,7 +95,7 @@ func New(dir string, options Options) (*Mask, error) {
 		}
 	}
 	script := func(name, role string) error {
-		text := fmt.Sprintf("#!/bin/sh\nexec %s mask %s %s \"$@\"\n", quote(options.Binary), role, quote(dir))
+		text := fmt.Sprintf("#!/bin/sh\nexec %s mask %s %s \"$@\"\n", posix.Quote(options.Binary), role, posix.Quote(dir))
 		return disk.Replace(filepath.Join(dir, name), []byte(text), 0o700)
 	}
 	err = errors.Join(
@@ -122,9 +123,6 @@ func findTool() (string, error) {
 	}
 	return "", fmt.Errorf("there is no way to mask files on %s", runtime.GOOS)
 }
-
-// quote makes text one word for a POSIX shell.
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // Path returns the wrapper: a program that runs its one argument as a shell command. It never changes.
 //

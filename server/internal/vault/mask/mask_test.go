@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"chaperone/server/internal/posix"
 	"chaperone/server/internal/rehearsal"
 	"chaperone/server/internal/rehearsal/stage"
 	"chaperone/server/internal/vault"
@@ -218,7 +219,7 @@ func TestGitNeverRecordsAMaskedNote(t *testing.T) {
 					"git ls-tree -r HEAD | grep -v -e todo -e open; git log --all -m --format= --name-status --min-parents=1 Life/Journal notes/me* UNTRACKED.md; ls .git | grep -e lock -e chaperone || true"
 				before := f.outside(private)
 				f.refresh()
-				output, err := f.masked("sh -c " + quote(strings.ReplaceAll(script, "git ", git+" ")))
+				output, err := f.masked("sh -c " + posix.Quote(strings.ReplaceAll(script, "git ", git+" ")))
 				if after := f.outside(private); after != before || strings.Contains(output, "SECRET") {
 					t.Errorf("before:\n%s\nafter:\n%s\nit printed:\n%s", before, after, output)
 				}
