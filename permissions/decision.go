@@ -68,4 +68,7 @@ type Effects struct {
 	Opaque []string
 	// Server is the MCP server that the call goes to.
 	Server string
+	// Delegates are the commands that hand their work to a program that is already running, such as Obsidian or
+	// Docker's daemon. A mask of the file system does not cover what that program reads.
+	Delegates []string
 }
