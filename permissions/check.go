@@ -29,30 +29,35 @@ const (
 	NeverMatches
 	// Shadowed is an allow rule whose every call a deny or ask rule takes first.
 	Shadowed
+	// Misworded is a deny or ask rule with a mistake, such as "rm" or "WebFecth". It holds as it was plainly meant.
+	Misworded
+	// NotARule is a heading or a comment among the deny or ask rules. It is skipped.
+	NotARule
+	// UnknownTool is a deny or ask rule for a tool that may be new, or may not exist. It holds as it is written.
+	UnknownTool
 )
 
 // CheckRules returns the problems of a list of rules, at most one for each, in order.
 func CheckRules(rules []Rule) (problems []Problem) {
-	parsed := make([]*rule, len(rules))
+	// Any two separate folders will do: what matters is how patterns lie within each other.
+	l := &layout{vault: "/vault", home: "/home/user"}
+	meanings := make([]meaning, len(rules))
 	var restricting, pathRules []*rule
 	for i, source := range rules {
-		r := parseRule(source)
-		if parsed[i] = r; r.problem == "" && r.Verdict != Allow {
+		if meanings[i] = meaningOf(source, homeFolder{l.home}); source.Verdict == Allow {
+			continue
+		}
+		for _, r := range meanings[i].rules {
 			if restricting = append(restricting, r); r.isPath() {
 				pathRules = append(pathRules, r)
 			}
 		}
 	}
-	// Any two separate folders will do: what matters is how patterns lie within each other.
-	l := &layout{vault: "/vault", home: "/home"}
 	patterns := l.compileAll(pathRules)
-	for i, r := range parsed {
-		switch {
-		case r.malformed:
-			problems = append(problems, Problem{i, Malformed, fmt.Sprintf("The rule %q cannot be read: %s.", r.Text, r.problem)})
-		case r.problem != "":
-			problems = append(problems, Problem{i, NeverMatches, fmt.Sprintf("The rule %q never matches: %s.", r.Text, r.problem)})
-		case r.Verdict == Allow:
+	for i, m := range meanings {
+		if m.message != "" {
+			problems = append(problems, Problem{i, m.kind, m.message})
+		} else if r := m.rules[0]; r.Verdict == Allow {
 			if by := r.shadowedBy(restricting, l, patterns); by != nil {
 				problems = append(problems, Problem{i, Shadowed, fmt.Sprintf("The rule %q has no effect: %v comes first for every call that it matches.", r.Text, by)})
 			}
@@ -90,10 +95,11 @@ func (r *rule) shadowedBy(restricting []*rule, l *layout, patterns []*pathPatter
 // Example returns a typical call that an allow rule is meant to let through, and false if it matches none.
 func (p *Policy) Example(source Rule) (Call, bool) {
 	source.Verdict = Allow
-	r := parseRule(source)
-	if r.problem != "" {
+	rules := meaningOf(source, p.homeFolder).rules
+	if rules == nil {
 		return Call{}, false
 	}
+	r := rules[0]
 	fill := func(text string) string { return strings.ReplaceAll(text, "*", "example") }
 	input := map[string]string{}
 	switch r.tool {
@@ -146,7 +152,7 @@ func (r *rule) exampleCommand() string {
 }
 
 func (p *Policy) examplePath(r *rule) string {
-	l := p.layoutFor(Volume{Windows: len(p.config.Vault) > 1 && p.config.Vault[1] == ':'})
+	l := p.layoutFor(Volume{Windows: p.config.onWindows()})
 	dir, rest, _ := l.anchor(r, or(r.spec, "**"))
 	if strings.HasSuffix(rest, "/") || strings.HasSuffix(rest, "**") {
 		rest += "/example.md"

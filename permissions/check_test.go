@@ -20,6 +20,9 @@ func TestCheckRules(t *testing.T) {
 		"git push":                       {permissions.Malformed, "tool's name"},
 		"Grep(notes/**)":                 {permissions.NeverMatches, "Read(notes/**)"},
 		"Write(notes/**)":                {permissions.NeverMatches, "Edit(notes/**)"},
+		"Raed(x)":                        {permissions.NeverMatches, `no tool named "Raed"`},
+		"make":                           {permissions.NeverMatches, "Bash(make *)"},
+		`Bash(tool \\;)`:                 {kind: fine},
 		"bash(ls)":                       {permissions.NeverMatches, `"Bash"`},
 		"WebFetch(https://example.com)":  {permissions.NeverMatches, "domain:"},
 		"Bash(cd x && make)":             {permissions.NeverMatches, "a rule for each"},
@@ -51,9 +54,45 @@ func TestCheckRules(t *testing.T) {
 	}
 }
 
+func TestMistakesInARestrictingRule(t *testing.T) {
+	const fine = permissions.ProblemKind(-1)
+	for want, hints := range map[permissions.ProblemKind]map[string]string{
+		permissions.Misworded: {
+			"rm":                     `did you mean "Bash(rm *)"?`,
+			"rm -rf *":               `did you mean "Bash(rm -rf *)"?`,
+			"kill":                   `did you mean "Bash(kill *)"?`,
+			"WebFecth":               `did you mean "WebFetch"?`,
+			"Web Search":             `did you mean "WebSearch"?`,
+			"Raed(x)":                `there is no tool named "Raed": did you mean "Read(x)"?`,
+			"Write(.env)":            `did you mean "Edit(.env)"?`,
+			"Edit(a.md), Edit(b.md)": `did you mean "Edit(a.md)" and "Edit(b.md)"?`,
+			"Edit|Write":             `did you mean "Edit" and "Write"?`,
+			"Bash(rm *),":            `did you mean "Bash(rm *)"?`,
+		},
+		permissions.NeverMatches: {"Erase(x)": `there is no tool named "Erase"`, "WebSearch(cats)": "nothing in parentheses"},
+		permissions.UnknownTool:  {"Erase": "no tool that Chaperone knows", "mcp_mail_send": "no tool that Chaperone knows"},
+		permissions.NotARule: {
+			"// --- git ---": "", "//git": "", "# Secrets": "", "/* files */": "", "----": "", "*** git ***": "", " ": "", "_comment: git": "",
+			"Destructive commands": "", "Secrets:": "", "Bash commands:": "", "🚫 Never (really)": "", "危険な操作": "",
+		},
+		permissions.Malformed: {
+			"Bash(rm": "", "Bash rm": "", "Bash:rm": "", ".env": "", "~/.ssh/**": "", "//etc/passwd": "", "Daily Notes/": "", "**/*": "", "--force *": "",
+			"Edit(a.md), Edit(b.md": "", "Read [secrets]": "",
+		},
+		fine: {"*": "", "Web*": "", "Workflow": "", "image_gen": "", "mcp__a": "", "Read(/home/sam/a)": "", "Read(a (1), b (2).md)": "", `Bash(echo ")" Read)`: ""},
+	} {
+		for text, hint := range hints {
+			got := permissions.CheckRules([]permissions.Rule{{Text: text, Verdict: permissions.Deny}})
+			if (want != fine || len(got) > 0) && (len(got) != 1 || got[0].Kind != want || !strings.Contains(got[0].Message, hint)) {
+				t.Errorf("%q: got %+v, want kind %d with %q", text, got, want, hint)
+			}
+		}
+	}
+}
+
 func TestAnExampleIsAllowedByItsRuleAndStoppedByTheSameDeny(t *testing.T) {
 	rules, _ := permissions.FeatureBranch("main")
-	for _, text := range append(rules, "Bash", "Bash(npm run lint:*)", "Bash(tool 'a b' \"it's\")", "PowerShell(Get-Date *)", "Edit(/out/**)", "Edit(~/x/*.md)",
+	for _, text := range append(rules, "Bash", "Bash(tool $HOME/a *)", "Bash(npm run lint:*)", "Bash(tool 'a b' \"it's\")", "PowerShell(Get-Date *)", "Edit(/out/**)", "Edit(~/x/*.md)",
 		"Read(//etc/hosts)", "WebFetch(domain:*.example.com)", "WebFetch(domain:::1)", "WebSearch", "mcp__wiki", "mcp__wiki__get_*", "Agent(Explore)", "Skill(tidy *)") {
 		w := world{Allow: []string{text}}
 		call, ok := w.policy().Example(permissions.Rule{Text: text})

@@ -37,11 +37,15 @@ func parseCommandPattern(spec string, powerShell bool) *commandPattern {
 		spec = rest + " *"
 	}
 	words, spans := splitRule(spec, powerShell)
-	p := &commandPattern{words: words, open: words[len(words)-1] == wildcard}
 	if spans {
-		p.line = wild.New(squeeze(spec, powerShell))
-		return p
+		return &commandPattern{words: words, line: wild.New(squeeze(spec, powerShell))}
 	}
+	return newCommandPattern(words, powerShell)
+}
+
+// newCommandPattern returns the pattern for the words of one command.
+func newCommandPattern(words []string, powerShell bool) *commandPattern {
+	p := &commandPattern{words: words, open: words[len(words)-1] == wildcard}
 	if powerShell {
 		p.words = foldPowerShell(words)
 	}
@@ -102,7 +106,7 @@ func quoteWord(word string, powerShell bool) string {
 		escape = "`"
 	}
 	switch {
-	case word != "" && !strings.ContainsAny(word, " \t\n'\"|&;<>"+escape+noBreakSpace):
+	case word != "" && homeFolder(nil).spelledAt(word, 0) == 0 && !strings.ContainsAny(word, " \t\n'\"|&;<>"+escape+noBreakSpace):
 		return strings.ReplaceAll(word, "*", escape+"*")
 	case !strings.ContainsAny(word, "'*"):
 		return "'" + word + "'"
@@ -212,6 +216,7 @@ func (s *subject) wideSpellings() []string {
 	if s.powerShell {
 		s.shapes[0] = shapeOf(s.texts(s.Words, false))
 	}
+	s.shapes = append(s.shapes, s.Shape.EachFile()...)
 	for _, target := range s.Targets {
 		s.shapes = append(s.shapes, shell.Shape{Operands: shell.ShapeOf(target).Operands, Flags: s.Shape.Flags})
 	}
@@ -265,8 +270,9 @@ func (r *rule) names(subcommand string) bool {
 	if r.command == nil || !r.mayName() {
 		return false
 	}
+	words := strings.Fields(strings.Join(r.command.words, " ")) // One may be a script, as in "sh -c 'git push'".
 	for want := range strings.FieldsSeq(subcommand) {
-		if !slices.ContainsFunc(r.command.words, func(word string) bool {
+		if !slices.ContainsFunc(words, func(word string) bool {
 			word = strings.Trim(word, wildcard)
 			return word == want || shell.ProgramName(word) == shell.ProgramName(want)
 		}) {

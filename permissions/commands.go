@@ -65,7 +65,7 @@ func (d disk) List(dir string) []string {
 // lineRule finds a deny or ask rule that spans several commands, such as "Bash(curl * | sh)".
 func (j *judge) lineRule(verdict Verdict, tool string, lines []string) *rule {
 	for _, r := range j.rules[verdict].commands[[2]string{tool, ""}] {
-		if r.command.line != nil && slices.ContainsFunc(lines, func(line string) bool { return r.command.line.Match(squeeze(line, tool == "PowerShell")) }) {
+		if r.command.line != nil && slices.ContainsFunc(lines, func(line string) bool { return r.command.line.Match(j.homeFolder.line(line, tool)) }) {
 			return r
 		}
 	}

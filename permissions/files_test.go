@@ -28,7 +28,7 @@ type world struct {
 	Allow, Ask, Deny, VaultAllow      []string
 	Private, Locked, Ignored, History []string
 	Files, Outward, NoSubstitution    []string
-	Volume, Cwd                       string
+	Volume, Cwd, HomeLink             string
 	Annotations                       permissions.Annotations
 }
 
@@ -43,7 +43,7 @@ func (w world) policy() *permissions.Policy {
 	home := w.home()
 	config := permissions.Config{
 		Vault: home + "/vault", Home: home, ConfigDir: home + "/.config/chaperone", DataDir: home + "/.local/share/chaperone",
-		Outward: w.Outward, NoSubstitution: w.NoSubstitution,
+		HomeLink: w.HomeLink, Outward: w.Outward, NoSubstitution: w.NoSubstitution,
 	}
 	for verdict, texts := range [][]string{permissions.Deny: w.Deny, permissions.Ask: w.Ask, permissions.Allow: w.Allow} {
 		for i, text := range texts {

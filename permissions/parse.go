@@ -10,6 +10,8 @@ import (
 // A rule is a Rule that has been read.
 type rule struct {
 	Rule
+	// text is what was read: the Rule's own, or one of the things that it stands for.
+	text string
 	// tool is the name before the parenthesis, and tools the same with its wildcards.
 	tool  string
 	tools wild.Pattern
@@ -26,7 +28,7 @@ type rule struct {
 
 // builtinSpelling returns the built-in tool whose name differs from name at most in case, or else name.
 func builtinSpelling(name string) string {
-	for _, tool := range [...]string{"Bash", "Read", "Edit", "Write", "PowerShell", "Monitor", "NotebookEdit", "Grep", "Glob", "WebFetch", "WebSearch", "Agent", "Skill"} {
+	for _, tool := range commonTools {
 		if strings.EqualFold(tool, name) {
 			return tool
 		}
@@ -34,8 +36,14 @@ func builtinSpelling(name string) string {
 	return name
 }
 
-func parseRule(source Rule) *rule {
-	r := &rule{Rule: source}
+// parseRule takes a rule at its word.
+func parseRule(source Rule) *rule { return parseText(source, source.Text) }
+
+// reworded reads another text in the rule's place. A verdict still names the rule as it was given.
+func (r *rule) reworded(text string) *rule { return parseText(r.Rule, text) }
+
+func parseText(source Rule, text string) *rule {
+	r := &rule{Rule: source, text: strings.TrimSpace(text)}
 	if r.problem = r.split(); r.problem != "" {
 		r.malformed = true
 		return r
@@ -58,7 +66,7 @@ func isName(text, punctuation string) bool {
 
 // split takes "Tool(spec)" apart, and returns what is wrong with it.
 func (r *rule) split() string {
-	text := strings.TrimSpace(r.Text)
+	text := r.text
 	tool, rest, hasSpec := strings.Cut(text, "(")
 	spec, closed := strings.CutSuffix(rest, ")")
 	switch {
@@ -120,12 +128,12 @@ func (r *rule) interpret() string {
 	default:
 		switch {
 		case r.input != "":
-		case wild.Match("Write NotebookEdit MultiEdit", r.tool):
-			return fmt.Sprintf("%s takes no path: write \"Edit(%s)\"", r.tool, r.spec)
-		case wild.Match("Grep Glob", r.tool):
-			return fmt.Sprintf("%s takes no path: write \"Read(%s)\"", r.tool, r.spec)
+		case wild.Match("Write NotebookEdit MultiEdit Grep Glob LS NotebookRead", r.tool):
+			return r.tool + " takes no path"
 		case r.tool == "Monitor":
-			return fmt.Sprintf("Bash rules govern Monitor: write \"Bash(%s)\"", r.spec)
+			return "Bash rules govern Monitor"
+		case r.tools.Exact() && !isKnownTool(r.tool):
+			return fmt.Sprintf("there is no tool named %q", r.tool)
 		default:
 			return fmt.Sprintf("%s takes nothing in parentheses", r.tool)
 		}

@@ -31,6 +31,9 @@ func (l *layout) compileAll(rules []*rule) (patterns []*pathPattern) {
 		p := l.compile(r, spec)
 		if !negated {
 			patterns = append(patterns, p)
+			if pasted := l.asFullPath(r); pasted != nil {
+				patterns = append(patterns, pasted)
+			}
 			continue
 		}
 		for _, earlier := range patterns {
@@ -40,6 +43,19 @@ func (l *layout) compileAll(rules []*rule) (patterns []*pathPattern) {
 		}
 	}
 	return patterns
+}
+
+// asFullPath reads the "/path" of a deny or ask rule as a full path that was pasted, or returns nil if it cannot be one.
+func (l *layout) asFullPath(r *rule) *pathPattern {
+	if r.Verdict == Allow || !strings.HasPrefix(r.spec, "/") || strings.HasPrefix(r.spec, "//") {
+		return nil
+	}
+	p := l.compile(r, "/"+r.spec)
+	// "/*.md" is about the vault. So is "/data/**" for a vault that lies in /data, or it would cover all of it.
+	if top := l.Dir(p.base); top == p.base || top == l.Dir(top) && p.base != l.vaultKey && p.restricts(l.vaultKey) {
+		return nil
+	}
+	return p
 }
 
 // anchor splits a pattern into the folder at which it starts and the rest.

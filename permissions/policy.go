@@ -15,6 +15,8 @@ import (
 type Config struct {
 	Vault string
 	Home  string
+	// HomeLink is the home folder as the user's shell spells it, when that leads to Home through a link.
+	HomeLink string
 	// Rules may come in any order, except that a negated pattern follows the rules that it exempts from.
 	Rules []Rule
 	// ConfigDir holds Chaperone's settings, which no call may change.
@@ -29,6 +31,9 @@ type Config struct {
 	NoSubstitution []string
 }
 
+// onWindows is for the work that comes before any call, and so without a Volume.
+func (c Config) onWindows() bool { return len(c.Vault) > 1 && c.Vault[1] == ':' }
+
 // A Situation is the state of the session in which a call is made.
 type Situation struct {
 	Mode Mode
@@ -39,7 +44,8 @@ type Situation struct {
 
 // A Policy judges calls. It never changes, and is safe for concurrent use.
 type Policy struct {
-	config Config
+	config     Config
+	homeFolder homeFolder
 	// rules holds the rules of each verdict.
 	rules [Allow + 1]ruleSet
 	// broken is a deny or ask rule that does not parse.
@@ -63,20 +69,20 @@ type ruleSet struct {
 	paths  []*rule
 }
 
-// New builds a policy. An allow rule that does not parse is skipped; a deny or ask rule that does not parse
-// denies every call, since nobody can tell what it was meant to stop. [CheckRules] finds both beforehand.
+// New builds a policy. An allow rule that does not parse is skipped. A deny or ask rule with a mistake is taken as it
+// was plainly meant, and denies every call when nobody can tell what that is. [CheckRules] finds all three beforehand.
 func New(config Config) *Policy {
-	p := &Policy{config: config}
+	p := &Policy{config: config, homeFolder: newHomeFolder(config)}
 	for i := range p.rules {
 		p.rules[i] = ruleSet{tools: map[string][]*rule{}, commands: map[[2]string][]*rule{}, inputs: map[string][]*rule{}}
 	}
 	for _, source := range config.Rules {
-		r := parseRule(source)
-		switch {
-		case r.problem == "":
+		m := meaningOf(source, p.homeFolder)
+		for _, r := range m.rules {
 			p.rules[r.Verdict].add(r)
-		case r.malformed && r.Verdict != Allow && p.broken == nil:
-			p.broken = r
+		}
+		if m.message != "" && m.kind == Malformed && source.Verdict != Allow && p.broken == nil {
+			p.broken = m.written
 		}
 	}
 	p.outward, p.noSubstitution = commandList(config.Outward), commandList(config.NoSubstitution)

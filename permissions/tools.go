@@ -10,6 +10,10 @@ import (
 	"chaperone/permissions/internal/wild"
 )
 
+// talkingTools do nothing themselves.
+const talkingTools = `AskUserQuestion EnterPlanMode ExitPlanMode Propose TodoWrite TodoRead TaskCreate TaskGet TaskList
+	TaskUpdate TaskOutput TaskStop ToolSearch ListAgents CronList ReportFindings`
+
 // tool splits the call into parts, by the kind of its tool.
 func (j *judge) tool() {
 	switch tool := j.call.Tool; tool {
@@ -44,14 +48,14 @@ func (j *judge) tool() {
 		j.agent()
 	case "Skill":
 		j.skill()
-	case "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "Propose", "TodoWrite", "TodoRead", "TaskCreate", "TaskGet", "TaskList",
-		"TaskUpdate", "TaskOutput", "TaskStop", "ToolSearch", "ListAgents", "CronList", "ReportFindings":
-		j.effects.Talks = true
-		j.settle(j.toolPart(part{free: "only talks"}, tool))
 	default:
-		if strings.HasPrefix(tool, "mcp__") {
+		switch {
+		case wild.Match(talkingTools, tool):
+			j.effects.Talks = true
+			j.settle(j.toolPart(part{free: "only talks"}, tool))
+		case strings.HasPrefix(tool, "mcp__"):
 			j.mcp()
-		} else {
+		default:
 			j.unknownTool()
 		}
 	}
@@ -128,7 +132,7 @@ func (j *judge) restrictTool(tools ...string) *rule {
 func (j *judge) unknownTool() {
 	tool := j.call.Tool
 	p := part{changes: true, why: "is a tool that Chaperone does not know, and no rule allows it"}
-	if isName(tool, "_-") {
+	if isName(tool, "_-") && meaningOf(Rule{Text: tool, Verdict: Allow}, nil).message == "" {
 		p.grants = []string{tool}
 	}
 	if action, _ := j.field("action"); tool == "ExitWorktree" && (action == "remove" || string(j.input["discard_changes"]) == "true") {

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 )
@@ -47,9 +48,22 @@ type parsed struct {
 // ShapeOf reads the words of a rule, or of one of a command's Targets, as those of a command are read.
 func ShapeOf(words []Word) Shape { return parse(words).Shape }
 
+// EachFile returns the command once for each of its files, for a program such as rm that treats them all alike.
+func (s Shape) EachFile() (shapes []Shape) {
+	e := lookup(s.Operands[0].Text)
+	if e == nil || len(e.operands) != 1 || !slices.Contains([]string{"read...", "write...", "delete..."}, e.operands[0]) {
+		return nil
+	}
+	for _, file := range s.Operands[1:] {
+		file.Text = path.Clean(file.Text)
+		shapes = append(shapes, Shape{Operands: []Operand{s.Operands[0], file}, Flags: s.Flags})
+	}
+	return shapes
+}
+
 // ProgramName returns the name by which the table knows the program at a path.
-func ProgramName(path string) string {
-	name := strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:])
+func ProgramName(file string) string {
+	name := strings.ToLower(file[strings.LastIndexAny(file, `/\`)+1:])
 	return strings.TrimPrefix(strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd"), "=") // zsh runs "=rm" as rm.
 }
 

@@ -94,6 +94,9 @@ func (e *entry) insert(subcommand string, b block) {
 	}
 }
 
+// Knows reports whether the table has a program.
+func Knows(name string) bool { return program(name) != nil }
+
 // lookup finds a program, also under a versioned name such as python3.12.
 func lookup(name string) *entry {
 	e := program(name)

@@ -120,7 +120,8 @@ func (c *call) wrap() {
 	args = c.settings(args[own:])
 	switch {
 	case len(args) == 0:
-		if c.Grant = 0; c.has("shell") || c.entry.is("joins") {
+		// With no command and no input, as in "ssh -T host", the other machine is given nothing to run.
+		if c.Grant = 0; c.has("shell") || c.entry.is("joins") && (c.sc.stdin != nil || !c.entry.is("remote")) {
 			c.Grant = NoGrant
 			c.readsCode()
 		}

@@ -88,7 +88,7 @@ func (j *Judge) build(effective *settings.Effective, places places, extra []perm
 		rules: slices.Concat(effective.Rules, extra), private: texts(effective.Private), locked: texts(effective.Locked),
 	}
 	b.policy = permissions.New(permissions.Config{
-		Vault: j.vault.Root(), Home: places.home, ConfigDir: places.config, DataDir: places.data,
+		Vault: j.vault.Root(), Home: places.home, HomeLink: j.store.Dirs().Home, ConfigDir: places.config, DataDir: places.data,
 		Rules:   slices.Concat(b.rules, alsoAtVault(b.rules), places.guards),
 		Outward: effective.Global.Outward, NoSubstitution: effective.Global.NoSubstitution,
 	})

@@ -40,27 +40,35 @@ func (d *decoder) ruleList(v *node, verdict permissions.Verdict, origin permissi
 }
 
 func (d *decoder) rule(v *node, verdict permissions.Verdict, origin permissions.Origin) (permissions.Rule, bool) {
-	rule := permissions.Rule{Text: d.word(v), Verdict: verdict, Origin: origin, File: d.file, Line: d.line(v)}
-	if rule.Text == "" {
+	rule := permissions.Rule{Text: d.text(v), Verdict: verdict, Origin: origin, File: d.file, Line: d.line(v)}
+	if v.Value.Kind() != '"' {
 		return rule, false
 	}
 	for _, problem := range permissions.CheckRules([]permissions.Rule{rule}) {
-		if problem.Kind == permissions.Malformed {
+		switch {
+		case problem.Kind == permissions.Malformed && d.lenient:
+			d.warnf(v, "%s It is skipped.", problem.Message)
+		case problem.Kind == permissions.Malformed:
 			d.failf(v, "%s", strings.TrimSuffix(problem.Message, "."))
+		case problem.Kind == permissions.Misworded:
+			d.warnf(v, "%s Until it is mended, it is taken that way.", problem.Message)
+		default:
+			d.warnf(v, "%s", problem.Message)
+		}
+		if problem.Kind == permissions.Malformed || problem.Kind == permissions.NotARule {
 			return rule, false
 		}
-		d.warnf(v, "%s", problem.Message)
 	}
 	return rule, true
 }
 
-// CheckRule returns an error for a rule that does not parse or can never match.
+// CheckRule returns an error for a rule that does not parse, has a mistake or can never match.
 // It is for a rule that someone has just typed, and can still mend.
 func CheckRule(text string, verdict permissions.Verdict) error {
 	if strings.TrimSpace(text) == "" {
 		return errors.New("a rule may not be empty")
 	}
-	if problems := permissions.CheckRules([]permissions.Rule{{Text: text, Verdict: verdict}}); len(problems) > 0 {
+	if problems := permissions.CheckRules([]permissions.Rule{{Text: text, Verdict: verdict}}); len(problems) > 0 && problems[0].Kind != permissions.UnknownTool {
 		return errors.New(problems[0].Message)
 	}
 	return nil
