@@ -110,7 +110,9 @@ func (p *Policy) Example(source Rule) (Call, bool) {
 	case "NotebookEdit":
 		input["notebook_path"] = "example.ipynb"
 	case "Grep", "Glob":
-		input["pattern"] = "example"
+		if input["pattern"] = "example"; r.spec != "" {
+			input["path"] = p.examplePath(r)
+		}
 	case "WebSearch":
 		input["query"] = "example"
 	case "WebFetch":

@@ -38,7 +38,9 @@ func (j *judge) script(shellName, tool string) {
 			j.command(from.subject, blanket)
 		}
 		for _, access := range c.Files {
-			j.path(access, from)
+			if j.err == nil {
+				j.path(access, from)
+			}
 		}
 		j.effects.Hosts = append(j.effects.Hosts, c.Hosts...)
 	}
@@ -119,7 +121,13 @@ func (j *judge) command(s *subject, blanket *rule) {
 	if outward != "" {
 		p.unnamed = "is dangerous or reaches beyond this machine"
 	}
+	reach := j.obsidian(s)
+	if reach.risk != "" {
+		outward, p.unnamed, p.unmasked = reach.verb, reach.risk, true
+	}
 	switch {
+	case reach.elsewhere:
+		p.why = "may reach another vault, and no rule allows it"
 	case s.Computed:
 		p.why = "runs code that is not known until it runs"
 	case s.Class == shell.Reader:
@@ -139,12 +147,15 @@ func (j *judge) command(s *subject, blanket *rule) {
 		if p.allow = j.commandRule(Allow, s, covers); p.allow == nil && outward == "" {
 			p.allow = blanket
 		}
-		if p.allow == nil && j.Mode != Full {
+		if p.allow == nil && (j.Mode != Full || p.unmasked) {
 			p.grants = commandGrant(s, covers)
 		}
 	}
 	if s.Class == shell.Opaque && !s.Carried {
 		j.effects.Opaque = append(j.effects.Opaque, p.text)
+	}
+	if s.Delegates() {
+		j.effects.Delegates = append(j.effects.Delegates, p.text)
 	}
 	j.settle(p)
 }

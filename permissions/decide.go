@@ -30,6 +30,7 @@ func (p *Policy) Decide(call Call, s Situation) (decision Decision) {
 		// Nothing more is looked at, since even a reason could tell the model about the vault.
 		return refuse("Chat only allows web search and fetch, and nothing else", "Answer from the conversation, or ask the user to attach the note or to change the mode.")
 	}
+	s.Files = newMeter(s.Files)
 	j := &judge{Policy: p, layout: p.layoutFor(s.Files.Volume()), Situation: s, call: call}
 	if j.cwd = j.vault; call.Cwd != "" {
 		j.cwd = j.Clean(j.Abs(j.vault, call.Cwd))
@@ -39,7 +40,11 @@ func (p *Policy) Decide(call Call, s Situation) (decision Decision) {
 	}
 	j.effects.ReadOnly = true
 	j.tool()
-	if j.err != nil {
+	if errors.Is(j.err, errTooMuchWork) {
+		text, _ := j.field("command")
+		j.effects.Opaque = append(j.effects.Opaque, or(text, call.Tool))
+		j.settle(part{text: or(text, call.Tool), end: len(text), changes: true, doubt: "cannot be checked, because " + j.err.Error()})
+	} else if j.err != nil {
 		// Only the innermost cause is shown: the rest may hold a private path.
 		for errors.Unwrap(j.err) != nil {
 			j.err = errors.Unwrap(j.err)
@@ -94,6 +99,8 @@ type part struct {
 	doubt, grave string
 	// unnamed is why a rule must name the part. Then allow is set only if it does.
 	unnamed string
+	// unmasked is set when that holds in Full access too, because the part could reach what is private or denied.
+	unmasked bool
 	// free is why the mode allows the part without a rule, and otherwise why is the reason to ask.
 	free, why string
 	grants    []string
@@ -142,7 +149,7 @@ func (j *judge) settle(p part) {
 		is(3, Ask, p.ask, "needs approval because of "+p.ask.String())
 	case p.doubt != "":
 		is(3, Ask, nil, p.doubt)
-	case j.Mode == Full:
+	case j.Mode == Full && (!p.unmasked || p.allow != nil):
 		is(4, Allow, nil, "is allowed in Full access")
 	case p.grave != "":
 		is(5, Ask, nil, p.grave+", which is asked about every time")
@@ -189,11 +196,12 @@ func (j *judge) decision() Decision {
 	if deciding != nil {
 		d.Verdict, d.Reason, d.Rule, d.Instead = deciding.Verdict, deciding.Reason, deciding.Rule, deciding.instead
 	}
-	if d.Grants = unique(d.Grants); d.Verdict != Ask || !grantable || len(d.Grants) > maxGrants {
+	if d.Grants = withoutNeedless(d.Grants); d.Verdict != Ask || !grantable || len(d.Grants) > maxGrants {
 		d.Grants = nil
 	}
 	e := &d.Effects
 	e.Reads, e.Writes, e.Deletes, e.Hosts, e.Opaque = unique(e.Reads), unique(e.Writes), unique(e.Deletes), unique(e.Hosts), unique(e.Opaque)
+	e.Delegates = unique(e.Delegates)
 	return d
 }
 

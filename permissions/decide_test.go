@@ -26,12 +26,28 @@ func TestEffects(t *testing.T) {
 		"curl -o a https://Example.com:8/x":          {Writes: []string{v + "a"}, Hosts: []string{"example.com"}, Opaque: []string{"curl -o a https://Example.com:8/x"}},
 		`@Write {"file_path": "linked/a"}`:           {Writes: []string{"/home/sam/outside/a"}},
 		`@WebFetch {"url": "https://example.com/a"}`: {ReadOnly: true, Hosts: []string{"example.com"}},
+		"obsidian append file=todo content=a":        {Writes: []string{v + "notes/todo.md"}, Opaque: []string{"obsidian append file=todo content=a"}, Delegates: []string{"obsidian append file=todo content=a"}},
 		`@Agent {}`:                                  {ReadOnly: true, Talks: true},
 		`@mcp__wiki__get {}`:                         {Server: "wiki"},
 		`@Patch {"changes": [{"path": "README.md", "kind": "update", "moveTo": "a.md"}]}`: {Writes: []string{v + "a.md"}, Deletes: []string{v + "README.md"}},
 	} {
 		if got := (world{Mode: permissions.Full}).decide(call).Effects; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\n got %+v\nwant %+v", call, got, want)
+		}
+	}
+}
+
+func TestDelegates(t *testing.T) {
+	for command, want := range map[string][]string{
+		"obsidian search query=a | head":            {"obsidian search query=a"},
+		"open README.md; xdg-open a.pdf":            {"open README.md", "xdg-open a.pdf"},
+		"timeout 5 /usr/bin/docker run alpine ls":   {"/usr/bin/docker run alpine ls"},
+		"sh -c 'tmux new -d make' && at now":        {"tmux new -d make", "at now"},
+		"osascript -e beep; systemctl start backup": {"osascript -e beep", "systemctl start backup"},
+		"make; pkill node; docker --version":        nil,
+	} {
+		if got := (world{}).decide(command).Effects.Delegates; !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", command, got, want)
 		}
 	}
 }

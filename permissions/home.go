@@ -30,7 +30,7 @@ func newHomeFolder(config Config) (home homeFolder) {
 // respelled returns a rule once for each way in which a call may spell the home folder that the rule mentions.
 func (h homeFolder) respelled(r *rule) []*rule {
 	switch {
-	case r.isPath():
+	case r.isPath() || r.tool == "Glob":
 		if n := h.spelledAt(r.spec, 0); n > 0 && r.spec[0] == '$' {
 			return []*rule{r.reworded(r.tool + "(~" + r.spec[n:] + ")")}
 		}

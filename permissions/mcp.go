@@ -13,6 +13,7 @@ func (j *judge) mcp() {
 		return
 	}
 	j.effects.Server = server
+	j.namedFiles()
 	j.mcpTool(server, tool)
 	// A gateway passes the call on, so the tool that it names is judged too.
 	target, _ := j.field("server")

@@ -124,11 +124,15 @@ func (r *rule) interpret() string {
 		if host, ok := strings.CutPrefix(r.spec, "domain:"); r.input == "" && (!ok || host == "" || strings.Contains(host, "/")) || strings.Contains(r.spec, "://") {
 			return `it takes a host, as in "WebFetch(domain:example.com)"`
 		}
+	case "Glob":
+		if r.input == "" && (r.Verdict != Allow || strings.HasPrefix(r.spec, "!")) {
+			return "Glob can only allow a path"
+		}
 	case "Agent", "Skill":
 	default:
 		switch {
 		case r.input != "":
-		case wild.Match("Write NotebookEdit MultiEdit Grep Glob LS NotebookRead", r.tool):
+		case wild.Match("Write NotebookEdit MultiEdit Grep LS NotebookRead", r.tool):
 			return r.tool + " takes no path"
 		case r.tool == "Monitor":
 			return "Bash rules govern Monitor"

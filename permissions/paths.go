@@ -127,6 +127,7 @@ func (j *judge) path(access shell.Access, from origin) {
 	} else {
 		j.protect(&p, t)
 		j.permit(&p, t)
+		j.narrow(&p, t)
 	}
 	var reached []string
 	if p.deny == nil && p.refusal == "" {

@@ -66,7 +66,8 @@ type ruleSet struct {
 	commands map[[2]string][]*rule
 	// inputs are the rules that test an input, by its name.
 	inputs map[string][]*rule
-	paths  []*rule
+	// paths are the Read and Edit rules, and listings the Glob rules with a path.
+	paths, listings []*rule
 }
 
 // New builds a policy. An allow rule that does not parse is skipped. A deny or ask rule with a mistake is taken as it
@@ -107,6 +108,8 @@ func (set *ruleSet) add(r *rule) {
 	case r.command != nil:
 		key := [2]string{r.tool, r.command.program}
 		set.commands[key] = append(set.commands[key], r)
+	case r.tool == "Glob" && r.spec != "" && r.input == "":
+		set.listings = append(set.listings, r)
 	case r.isPath():
 		set.paths = append(set.paths, r)
 		if r.spec != "" {
@@ -129,6 +132,7 @@ type layout struct {
 	vault, home                           string
 	vaultKey, homeKey, configKey, dataKey string
 	patterns                              [Allow + 1][]*pathPattern
+	listings                              []*pathPattern
 }
 
 func (p *Policy) layoutFor(volume Volume) *layout {
@@ -147,6 +151,7 @@ func (p *Policy) layoutFor(volume Volume) *layout {
 		for verdict, set := range p.rules {
 			l.patterns[verdict] = l.compileAll(set.paths)
 		}
+		l.listings = l.compileAll(p.rules[Allow].listings)
 		slot.layout = l
 	})
 	return slot.layout

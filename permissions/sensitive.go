@@ -2,6 +2,7 @@ package permissions
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"chaperone/permissions/internal/paths"
@@ -16,13 +17,40 @@ func (l *layout) ownPart(key string) string {
 	return strings.ToLower(key)
 }
 
-// isOwn reports whether a path is one of Chaperone's settings or data.
+// isOwn reports whether a path is one of Chaperone's settings or data. A copy of a vault's marks
+// is kept as chaperone.json in Obsidian's config folder, which may be any dot-folder.
 func (l *layout) isOwn(key string) bool {
-	return strings.EqualFold(path.Base(key), ".chaperone.json") || paths.Within(l.configKey, key) || paths.Within(l.dataKey, key)
+	name := path.Base(key)
+	if strings.EqualFold(name, "chaperone.json") {
+		if folder := path.Base(path.Dir(l.ownPart(key))); folder != "." && strings.HasPrefix(folder, ".") {
+			return true
+		}
+	}
+	return strings.EqualFold(name, ".chaperone.json") || paths.Within(l.configKey, key) || paths.Within(l.dataKey, key)
+}
+
+// configFiles are the files by which Obsidian's config folder is known, whatever its name.
+var configFiles = []string{"app.json", "appearance.json", "core-plugins.json"}
+
+// isConfigFolder reports whether a name at the top of the vault is that of a config folder of Obsidian's.
+func (j *judge) isConfigFolder(name string) bool {
+	return strings.HasPrefix(name, ".") && (strings.HasPrefix(strings.ToLower(name), ".obsidian") ||
+		slices.ContainsFunc(configFiles, func(file string) bool { return j.stat(paths.Join(j.vault, name+"/"+file)).Exists }))
 }
 
 // runsLater reports whether some program takes code or settings from the path without being asked to.
-func (l *layout) runsLater(key string) bool {
+func (j *judge) runsLater(key string) bool {
+	if rel, ok := paths.Rel(j.vaultKey, key); ok && strings.HasPrefix(rel, ".") {
+		// Writing one of those files makes a config folder.
+		if top, rest, _ := strings.Cut(rel, "/"); slices.Contains(configFiles, rest) || j.isConfigFolder(top) {
+			return true
+		}
+	}
+	return j.namedToRunLater(key)
+}
+
+// namedToRunLater is runsLater for the paths that are known by their names.
+func (l *layout) namedToRunLater(key string) bool {
 	// A subagent's worktree is an ordinary copy of the repository.
 	own, parent := strings.Replace(l.ownPart(key), ".claude/worktrees/", "", 1), ""
 	for name := range strings.SplitSeq(own, "/") {

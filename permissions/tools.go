@@ -139,6 +139,7 @@ func (j *judge) unknownTool() {
 		p.grave = "deletes a worktree"
 	}
 	j.effects.Opaque = append(j.effects.Opaque, tool)
+	j.namedFiles()
 	j.settle(j.toolPart(p, tool))
 }
 

@@ -110,20 +110,28 @@ func (a *analysis) run(words []Word, env []string, s state, sc scope) outcome {
 }
 
 // unlisted is for a program or subcommand that the table does not have. Its leading plain words are taken
-// to say what it does, as in "az group list".
+// to say what it does, as in "az group list". After a verb such as "run", so does the thing that is run.
 func (c *call) unlisted() {
 	defer c.mentions(c.Words[1:])
 	args := c.args()
 	for i, arg := range args {
 		isName := !arg.Unknown && arg.Glob == "" && !strings.ContainsAny(arg.Text, "./= ") && strings.Trim(arg.Text, "0123456789") != ""
-		if arg.Doubtful || i > 0 && (!isName || i > 2 || arg.index != args[i-1].index+1) {
+		follows := !arg.Doubtful && (i == 0 || arg.index == args[i-1].index+1)
+		if !follows || i > 0 && (!isName || i > 2) && !takesCode(args[i-1].Text) {
 			break
 		}
-		if c.Grant = arg.index + 1; !isName {
+		c.Grant = arg.index + 1
+		if takesCode(arg.Text) || strings.Contains(arg.Text, "=") {
+			c.Grant = 0 // What the command does is not yet said.
+		}
+		if !isName {
 			break
 		}
 	}
 }
+
+// takesCode reports a subcommand whose next word may be any code at all.
+func takesCode(verb string) bool { return wild.Match("run exec eval install tool", verb) }
 
 func (c *call) listed() {
 	e := c.entry

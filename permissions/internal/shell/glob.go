@@ -48,6 +48,9 @@ func (a *analysis) glob(cwd, pattern string) []string {
 		}
 		var next []string
 		for _, prefix := range found {
+			if !a.spend(1) {
+				return nil
+			}
 			if name, literal := paths.Literal(segment); literal {
 				if _, exists, dir := a.Disk.Stat(a.Volume.Abs(cwd, prefix+name+separator)); exists && (dir || name != "" && last) {
 					next = append(next, prefix+name+separator)

@@ -87,6 +87,9 @@ func parse(words []Word) parsed {
 			doubtful = last.spec == nil && last.Value.Text == ""
 			ended = last.is("ends")
 			continue
+		case e.is("keys") && len(p.Operands) == 1 && findFlag(known, key(w)) != nil:
+			name, value, _ := strings.Cut(w.Text, "=")
+			p.add(name, findFlag(known, key(w)), w.with(value), true, nil)
 		default:
 			open := !slices.ContainsFunc(p.Operands[p.named:], func(o Operand) bool { return !o.Doubtful })
 			if sub := e.subs[w.Text]; sub != nil && open && !w.Unknown {

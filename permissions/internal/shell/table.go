@@ -97,6 +97,12 @@ func (e *entry) insert(subcommand string, b block) {
 // Knows reports whether the table has a program.
 func Knows(name string) bool { return program(name) != nil }
 
+// Delegates reports whether the command hands its work to a program that is already running.
+func (c *Command) Delegates() bool {
+	e := lookup(c.Name)
+	return e != nil && e.is("delegates") && (len(c.Words) != 2 || c.Words[1].Text != "--version")
+}
+
 // lookup finds a program, also under a versioned name such as python3.12.
 func lookup(name string) *entry {
 	e := program(name)

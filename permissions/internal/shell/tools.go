@@ -21,6 +21,8 @@ func toolHandler(name string) func(*call) {
 		return (*call).formatter
 	case "searcher":
 		return (*call).searcher
+	case "obsidian":
+		return (*call).obsidian
 	case "pager":
 		return (*call).pager
 	case "other-shell":
