@@ -15,9 +15,9 @@ type dealer struct {
 	calls, commands, rules []string
 }
 
-func newDealer(t *testing.T) *dealer {
+func newDealer(tb testing.TB) *dealer {
 	d := &dealer{Rand: rand.New(rand.NewPCG(1, 2))}
-	for _, c := range loadCases(t) {
+	for _, c := range loadCases(tb) {
 		if d.calls = append(d.calls, c.call); !strings.HasPrefix(c.call, "@") {
 			d.commands = append(d.commands, c.call)
 		}
@@ -138,6 +138,26 @@ func TestGrantsMakeTheCallPass(t *testing.T) {
 			if again := w.granted(grants...).decide(call); again.Verdict != permissions.Allow {
 				t.Errorf("%s in %+v with %q: %s", call, w, grants, again.Reason)
 			}
+			for _, grant := range grants {
+				if problems := permissions.CheckRules([]permissions.Rule{{Text: grant, Verdict: permissions.Allow}}); problems != nil {
+					t.Errorf("%s offers a rule that could not be saved: %s", call, problems[0].Message)
+				}
+			}
+		}
+	})
+}
+
+// FuzzRule feeds in any text as a rule. Nothing may crash, and just those reported as malformed stop all work.
+func FuzzRule(f *testing.F) {
+	for _, rule := range newDealer(f).rules {
+		f.Add(rule)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		problems := permissions.CheckRules([]permissions.Rule{{Text: text}, {Text: text, Verdict: permissions.Allow}})
+		broken := len(problems) > 0 && problems[0].Index == 0 && problems[0].Kind == permissions.Malformed
+		d := world{Deny: []string{text}, Allow: []string{text}}.decide("@TodoWrite {}")
+		if stopped := strings.HasSuffix(d.Reason, "until it is mended."); stopped != broken {
+			t.Fatalf("problems %+v, but: %s", problems, d.Reason)
 		}
 	})
 }
