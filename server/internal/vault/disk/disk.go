@@ -17,8 +17,14 @@ var (
 	ErrTooLarge   = errors.New("too large")
 )
 
-// An ID is shared by all the hard links to one file.
-type ID struct{ device, inode uint64 }
+// An ID identifies a file or folder across renames and restarts, and is shared by its hard links.
+// A device's number would not do, as it can change at a reboot.
+type ID struct {
+	Inode uint64
+	// Born tells a file from a later one that is given the same inode.
+	// It is when the file was made or, on a volume that does not record that, last modified.
+	Born int64
+}
 
 // Info describes a file.
 type Info struct {
@@ -26,11 +32,14 @@ type Info struct {
 	Size         int64
 	// Modified is in nanoseconds since 1970.
 	Modified int64
-	// Shared is set for a regular file that has another hard link. It is never set on Windows.
+	// Shared is set for a regular file that has another hard link.
 	Shared  bool
 	ID      ID
 	changed int64
 }
+
+// Written is when the file came to be here with this text. A copy may keep the time of modification, but is born anew.
+func (i Info) Written() int64 { return max(i.ID.Born, i.Modified) }
 
 var seed = sync.OnceValue(maphash.MakeSeed)
 

@@ -11,24 +11,11 @@ import (
 
 // Lstat describes the file at path.
 func Lstat(path string) (Info, error) {
-	var stat unix.Stat_t
-	if err := retry(func() error { return unix.Lstat(path, &stat) }); err != nil {
+	info, err := statPath(path)
+	if err != nil {
 		return Info{}, &fs.PathError{Op: "examine", Path: path, Err: err}
 	}
-	return infoOf(&stat), nil
-}
-
-func infoOf(stat *unix.Stat_t) Info {
-	regular := stat.Mode&unix.S_IFMT == unix.S_IFREG
-	return Info{
-		Regular:  regular,
-		Dir:      stat.Mode&unix.S_IFMT == unix.S_IFDIR,
-		Size:     stat.Size,
-		Modified: stat.Mtim.Nano(),
-		Shared:   regular && stat.Nlink > 1,
-		ID:       ID{device: uint64(stat.Dev), inode: stat.Ino}, //nolint:unconvert // Dev is an int32 on macOS.
-		changed:  stat.Ctim.Nano(),
-	}
+	return info, nil
 }
 
 // A descriptor is an open file. An os.File would double the system calls for a small one.
@@ -43,11 +30,11 @@ func open(path string) (descriptor, Info, error) {
 	if err != nil {
 		return 0, Info{}, err
 	}
-	var stat unix.Stat_t
-	if err := retry(func() error { return unix.Fstat(fd, &stat) }); err != nil {
+	info, err := statDescriptor(fd)
+	if err != nil {
 		return 0, Info{}, errors.Join(err, unix.Close(fd))
 	}
-	return descriptor(fd), infoOf(&stat), nil
+	return descriptor(fd), info, nil
 }
 
 func (d descriptor) Read(p []byte) (n int, err error) {

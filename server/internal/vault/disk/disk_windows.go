@@ -1,8 +1,11 @@
 package disk
 
 import (
+	"errors"
 	"io/fs"
 	"os"
+
+	"golang.org/x/sys/windows"
 )
 
 // Lstat describes the file at path.
@@ -14,7 +17,27 @@ func Lstat(path string) (Info, error) {
 	// Placeholders of cloud files are irregular, and read like any other file.
 	regular := stat.Mode().Type()&^fs.ModeIrregular == 0
 	modified := stat.ModTime().UnixNano()
-	return Info{Regular: regular, Dir: stat.IsDir(), Size: stat.Size(), Modified: modified, changed: modified}, nil
+	info := Info{Regular: regular, Dir: stat.IsDir(), Size: stat.Size(), Modified: modified, changed: modified}
+	// A file that refuses even a handle without rights, as the system's own do, has no identity.
+	if known, err := byHandle(path); err == nil {
+		info.ID = ID{Inode: uint64(known.FileIndexHigh)<<32 | uint64(known.FileIndexLow), Born: known.CreationTime.Nanoseconds()}
+		info.Shared = regular && known.NumberOfLinks > 1
+	}
+	return info, nil
+}
+
+func byHandle(path string) (known windows.ByHandleFileInformation, err error) {
+	name, err := windows.UTF16PtrFromString(path)
+	if err != nil {
+		return known, err
+	}
+	handle, err := windows.CreateFile(name, 0, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE|windows.FILE_SHARE_DELETE, nil,
+		windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS|windows.FILE_FLAG_OPEN_REPARSE_POINT, 0)
+	if err != nil {
+		return known, err
+	}
+	err = windows.GetFileInformationByHandle(handle, &known)
+	return known, errors.Join(err, windows.CloseHandle(handle))
 }
 
 func open(path string) (*os.File, Info, error) {

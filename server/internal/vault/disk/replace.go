@@ -9,12 +9,21 @@ import (
 
 // Replace writes a file so that a reader sees all of the old bytes or all of the new.
 func Replace(path string, data []byte, mode fs.FileMode) error {
+	return replace(path, data, mode, func(*os.File) error { return nil })
+}
+
+// ReplaceDurably is [Replace] for a file that a power cut must not leave empty.
+func ReplaceDurably(path string, data []byte, mode fs.FileMode) error {
+	return replace(path, data, mode, (*os.File).Sync)
+}
+
+func replace(path string, data []byte, mode fs.FileMode, flush func(*os.File) error) error {
 	file, err := os.CreateTemp(filepath.Dir(path), ".chaperone-*")
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(data)
-	if err = errors.Join(err, file.Chmod(mode), file.Close()); err == nil {
+	if err = errors.Join(err, file.Chmod(mode), flush(file), file.Close()); err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {
