@@ -61,7 +61,7 @@ func (d disk) List(dir string) []string {
 	}
 	names, err := d.Files.List(file.Path)
 	d.failed(err)
-	return names
+	return d.listedUnderMask(file.Path, names)
 }
 
 // lineRule finds a deny or ask rule that spans several commands, such as "Bash(curl * | sh)".

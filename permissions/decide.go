@@ -11,7 +11,9 @@ import (
 )
 
 // Decide judges a call. It is split into parts, each part goes through the same steps, and the strictest decides.
-func (p *Policy) Decide(call Call, s Situation) (decision Decision) {
+func (p *Policy) Decide(call Call, s Situation) Decision { return p.decide(call, s, true) }
+
+func (p *Policy) decide(call Call, s Situation, advises bool) (decision Decision) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			decision = refuse(fmt.Sprintf("%s: %v", internalError, cause), "Try the same thing in a simpler form.")
@@ -51,7 +53,10 @@ func (p *Policy) Decide(call Call, s Situation) (decision Decision) {
 		}
 		return refuse("the files that the call touches could not be checked: "+j.err.Error(), tellUser)
 	}
-	return j.decision()
+	if decision = j.decision(); advises && decision.Instead == searchInstead {
+		decision.Instead = j.workaround()
+	}
+	return decision
 }
 
 const (
@@ -79,6 +84,10 @@ type judge struct {
 	stats map[string]File
 	// marks says whether the vault has any private or locked file, once that has been looked up.
 	marks *Mark
+	// blocked are the walks that met a private or denied file.
+	blocked []*target
+	// globbed holds the keys of the folders in which the mask keeps a name from a glob.
+	globbed map[string]bool
 }
 
 // A part is all that is known of one program, path, host or tool, ready for the steps.
@@ -201,7 +210,7 @@ func (j *judge) decision() Decision {
 	}
 	e := &d.Effects
 	e.Reads, e.Writes, e.Deletes, e.Hosts, e.Opaque = unique(e.Reads), unique(e.Writes), unique(e.Deletes), unique(e.Hosts), unique(e.Opaque)
-	e.Delegates = unique(e.Delegates)
+	e.Delegates, e.Withheld = unique(e.Delegates), unique(e.Withheld)
 	return d
 }
 

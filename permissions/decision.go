@@ -64,6 +64,9 @@ type Effects struct {
 	Deletes []string
 	// Hosts are fetched from.
 	Hosts []string
+	// Withheld are the files and folders under a deny rule that the command may only run without coming upon.
+	// The [Mask] must leave them out of listings, and out of what git shows.
+	Withheld []string
 	// Opaque are the commands that may change files which are not listed here.
 	Opaque []string
 	// Server is the MCP server that the call goes to.

@@ -57,6 +57,8 @@ type File struct {
 type Mark struct {
 	Private bool
 	Locked  bool
+	// WasPrivate is set for a path at which nothing is now, and something private was. Git may still have that.
+	WasPrivate bool
 	// Why completes "it is private because ...", as in `"Journal/" is listed in .chaperone.json`.
 	// The agent reads it, so it must name no other private note.
 	Why string

@@ -25,6 +25,8 @@ var (
 type world struct {
 	Mode                              permissions.Mode
 	Plan, ReadsByShell                bool
+	Mask                              string
+	Former                            []string
 	Allow, Ask, Deny, VaultAllow      []string
 	Private, Locked, Ignored, History []string
 	Files, Outward, NoSubstitution    []string
@@ -74,8 +76,20 @@ func (w world) situation() permissions.Situation {
 	if w.Mode == "" {
 		w.Mode = permissions.Standard
 	}
-	return permissions.Situation{Mode: w.Mode, Plan: w.Plan, Files: newDisk(w)}
+	s := permissions.Situation{Mode: w.Mode, Plan: w.Plan, Files: newDisk(w)}
+	if w.Mask != "" {
+		s.Mask = mask{vault: w.home() + "/vault", unlists: w.Mask == "unlists"}
+	}
+	return s
 }
+
+type mask struct {
+	vault   string
+	unlists bool
+}
+
+func (m mask) Covers(p string) bool { return paths.Within(m.vault, p) }
+func (m mask) Unlists() bool        { return m.unlists }
 
 func (w world) decide(text string) permissions.Decision {
 	return w.policy().Decide(w.call(text), w.situation())
@@ -150,7 +164,7 @@ func (d *disk) listed(list []string, p string) bool {
 }
 
 func (d *disk) Mark(p string) (permissions.Mark, error) {
-	return permissions.Mark{Private: d.listed(d.world.Private, p), Locked: d.listed(d.world.Locked, p)}, nil
+	return permissions.Mark{Private: d.listed(d.world.Private, p), Locked: d.listed(d.world.Locked, p), WasPrivate: d.listed(d.world.Former, p)}, nil
 }
 
 func (d *disk) entry(p, resolved string) permissions.Entry {

@@ -76,7 +76,7 @@ func (j *judge) mark(spellings ...string) (mark Mark) {
 		if j.failed(err); found.Private && !mark.Private || mark.Why == "" {
 			mark.Why = found.Why
 		}
-		mark.Private, mark.Locked = mark.Private || found.Private, mark.Locked || found.Locked
+		mark.Private, mark.Locked, mark.WasPrivate = mark.Private || found.Private, mark.Locked || found.Locked, mark.WasPrivate || found.WasPrivate
 	}
 	return mark
 }
@@ -172,6 +172,10 @@ func (j *judge) protect(p *part, t *target) {
 	switch {
 	case mark.Private && (strings.ContainsAny(t.Shown, "*?[") || t.Maybe) && !strings.Contains(t.given, t.Shown):
 		p.refusal, p.instead = "takes in a private note", searchInstead
+	case j.copiesPartOfGlob(t):
+		p.refusal, p.instead = "takes in a private note, which would be left out without a word", "Name the files and folders to copy one by one."
+	case mark.WasPrivate && t.Walk != nil && t.Walk.ByGit:
+		p.refusal, p.instead = "is where a private note was, and git still has it", "Carry on without it."
 	case mark.Private:
 		p.refusal, p.instead = "is private"+because, "Carry on without it. If you need it, ask the user to unmark it."
 	case mark.Locked && p.changes:

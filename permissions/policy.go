@@ -40,6 +40,8 @@ type Situation struct {
 	// Plan denies whatever is not provably read-only.
 	Plan  bool
 	Files Files
+	// Mask is what shell commands run under, or nil.
+	Mask Mask
 }
 
 // A Policy judges calls. It never changes, and is safe for concurrent use.

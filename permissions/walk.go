@@ -26,6 +26,8 @@ type walker struct {
 	reached   []string
 	// spared are the files that git tracks, for a command that leaves those alone.
 	spared map[string]bool
+	// obstacles, if not nil, collects the files that would stop the command, and the walk goes on.
+	obstacles map[string]bool
 }
 
 // beneath judges what lies under a folder. For a walk that changes some files, it returns them if it knows them all.
@@ -37,6 +39,18 @@ func (j *judge) beneath(p *part, t *target) []string {
 		return nil
 	}
 	w := &walker{judge: j, p: p, t: t, reached: []string{}}
+	if w.run(); p.instead == searchInstead {
+		j.blocked = append(j.blocked, t)
+	}
+	if len(w.reached) > maxListed || t.Walk.Repo != "" || w.done() || !paths.Within(j.vaultKey, t.key) {
+		return nil
+	}
+	return w.reached
+}
+
+// run visits each file that the program would come to.
+func (w *walker) run() {
+	j, t := w.judge, w.t
 	if t.Op == shell.Read || t.Op.Changes() {
 		w.deny, w.ask = uses(t.Op)
 	}
@@ -62,10 +76,6 @@ func (j *judge) beneath(p *part, t *target) []string {
 		w.visit(Entry{Path: paths.Join(git, "config")})
 		w.reached = listed
 	}
-	if len(w.reached) > maxListed || t.Walk.Repo != "" || w.done() || !paths.Within(j.vaultKey, t.key) {
-		return nil
-	}
-	return w.reached
 }
 
 // roots returns the folders, at or beneath the target, in which something could matter. The rest need no walk.
@@ -146,6 +156,9 @@ func (w *walker) visit(e Entry) bool {
 	resolved := key
 	if e.Target != "" {
 		resolved = w.Key(w.tidy(e.Target))
+	}
+	if w.passesOver(e, path, key, resolved) {
+		return true
 	}
 	if t.Op.Changes() && len(w.reached) <= maxListed {
 		w.reached = append(w.reached, w.Native(or(w.tidy(e.Target), path)))

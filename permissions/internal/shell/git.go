@@ -166,9 +166,9 @@ func (g *gitCall) show() {
 	}
 	for _, blob := range spec.blobs {
 		if _, dir := g.stat(blob); dir && g.Operands[1].Text == "show" {
-			g.touch(List, blob, &Walk{Depth: 1})
+			g.touch(List, blob, &Walk{Depth: 1, ByGit: true})
 		} else {
-			g.reach(Read, pathspec{roots: []Word{blob}, revisions: true})
+			g.reach(Read, pathspec{roots: []Word{blob}, revisions: true, inCommit: true})
 		}
 	}
 	if len(spec.blobs) > 0 && len(spec.blobs) == len(args) {
@@ -193,11 +193,24 @@ func (g *gitCall) show() {
 	}
 }
 
-// add is for add and commit, which print the names of files only when asked to.
+// add is for add, which prints the names of files when asked to, and commit, which does unless asked not to.
 func (g *gitCall) add() {
-	if g.mentions(wordsOf(g.args())); g.has("names") {
+	if g.mentions(wordsOf(g.args())); g.has("names") || g.entry.is("names") && !g.has("quiet") {
 		g.reach(List, g.pathspec(g.args()))
 	}
+}
+
+// filtered reports whether the mask's stand-in for git gets the command, and can have it pass over private files.
+// The stand-in is a function of the shell, and is first on PATH for the programs that run git in turn.
+func (g *gitCall) filtered() bool {
+	if g.Words[0].Text != "git" || g.has("everything") || g.named < 2 || strings.Contains(g.a.source, "unset") || !wild.Match(
+		"status diff diff-index diff-files diff-tree show log whatchanged ls-files grep add stage commit checkout restore reset clean", g.Operands[1].Text) {
+		return false
+	}
+	return len(g.Outer) == 0 || !strings.Contains(g.a.source, "PATH") && !slices.ContainsFunc(g.Outer, func(outer Wrapping) bool {
+		return !wild.Match("time timeout nice nohup xargs", outer.Words[0].Text) &&
+			(!wild.Match("bash sh", outer.Words[0].Text) || len(outer.Words) < 2 || outer.Words[1].Text != "-c")
+	})
 }
 
 // refs is for branch, tag, stash and their like, which list when they are given no name.

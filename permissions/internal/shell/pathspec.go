@@ -15,7 +15,9 @@ type pathspec struct {
 	include, exclude []string
 	// revisions is set when the command looks at commits.
 	revisions bool
-	blobs     []Word
+	// inCommit is set for a path in the form "commit:path", to which no other pathspec applies.
+	inCommit bool
+	blobs    []Word
 }
 
 func (g *gitCall) pathspec(args []Operand) (spec pathspec) {
@@ -57,7 +59,7 @@ func (g *gitCall) reach(op Op, spec pathspec) []Access {
 	first := len(g.Files)
 	walk := func(root Word, include []string) *Walk {
 		w := &Walk{SkipIgnored: !g.has("no-ignore") && (!g.has("untracked") || g.has("ignores")), History: spec.revisions || g.entry.is("history"), Picks: len(include) > 0}
-		if g.repo {
+		if w.ByGit, w.Filtered = true, !spec.inCommit && g.filtered(); g.repo {
 			w.Repo, w.Untracked = g.top, g.entry.is("untracked")
 		}
 		from, inside := paths.Rel(g.folder(Word{Text: "."}), g.folder(root))

@@ -225,6 +225,9 @@ type Walk struct {
 	History bool
 	// Untracked is set when the files in that index are the ones left alone.
 	Untracked bool
+	// ByGit is set when git finds the files, in its own records too. Filtered is set when the mask's stand-in
+	// for git is sure to get the command, and knows how to have it pass over private files.
+	ByGit, Filtered bool
 
 	keep  func(rel string, dir bool) bool
 	all   bool // Nothing narrows the walk.
@@ -249,7 +252,7 @@ func (w *Walk) Reaches(rel string) bool {
 
 // Analyze reads text as Bash would.
 func Analyze(text string, place Place) Script {
-	a := &analysis{Place: place, written: map[string]bool{}}
+	a := &analysis{Place: place, written: map[string]bool{}, source: text}
 	a.script(text, state{cwds: []string{place.Cwd}}, scope{})
 	a.uncalledFunctions()
 	return a.Script
@@ -259,6 +262,7 @@ func Analyze(text string, place Place) Script {
 type analysis struct {
 	Place
 	Script
+	source       string
 	depth, steps int
 	functions    map[string]*function
 	// jumps are the states at each break, continue and return that no loop or function has yet taken up.
