@@ -45,13 +45,16 @@ type Marks struct {
 	Private string `json:"private,omitzero"`
 	Locked  string `json:"locked,omitzero"`
 	Pinned  string `json:"pinned,omitzero"`
+	// Unmasked is set for a private or locked file where scripts cannot be kept from it.
+	Unmasked bool `json:"unmasked,omitzero"`
 }
 
 // MarkParams marks a file or folder in .chaperone.json.
 type MarkParams struct {
 	URI  string `json:"uri"`
 	Mark string `json:"mark" jsonschema:"enum=private,enum=locked"`
-	// Remove takes the entry off. A tag, a pattern or frontmatter may still mark the file.
+	// Remove takes the entry off, and makes public what is private only for having been moved or copied.
+	// A tag, a pattern or frontmatter may still mark the file.
 	Remove bool `json:"remove,omitzero"`
 }
 

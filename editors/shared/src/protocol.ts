@@ -1144,6 +1144,10 @@ export interface Marks {
   private?: string;
   locked?: string;
   pinned?: string;
+  /**
+   * `unmasked` is set for a private or locked file where scripts cannot be kept from it.
+   */
+  unmasked?: boolean;
 }
 /**
  * MarkParams marks a file or folder in .chaperone.json.
@@ -1152,7 +1156,7 @@ export interface MarkParams {
   uri: string;
   mark: 'private' | 'locked';
   /**
-   * `remove` takes the entry off. A tag, a pattern or frontmatter may still mark the file.
+   * `remove` takes the entry off, and makes public what is private only for having been moved or copied. A tag, a pattern or frontmatter may still mark the file.
    */
   remove?: boolean;
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/spf13/cobra"
@@ -67,6 +68,7 @@ The rules in a verdict are those that "always" would save.`,
 				return fmt.Errorf("%s: %w", judge.DirsVariable, err)
 			}
 			c := &checker{store: settings.Open(dirs), stderr: cmd.ErrOrStderr()}
+			c.panel = judge.NewPanel(c.store, sync.OnceValues(func() (bool, error) { return probeMask(cmd.Context()) }))
 			defaults.Vault = cmp.Or(defaults.Vault, os.Getenv(judge.VaultVariable))
 			if mode := os.Getenv(judge.ModeVariable); defaults.Mode == nil && mode != "" {
 				defaults.Mode = &mode
@@ -93,6 +95,7 @@ The rules in a verdict are those that "always" would save.`,
 // A checker judges calls in any number of vaults.
 type checker struct {
 	store  *settings.Store
+	panel  *judge.Panel
 	stderr io.Writer
 	judges map[string]*judge.Judge
 	warned map[settings.Problem]bool
@@ -149,7 +152,7 @@ func whereAmI(store *settings.Store, named string) (root, cwd string, err error)
 	}
 	for dir := cwd; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		holds := func(name string) bool { _, err := os.Lstat(filepath.Join(dir, name)); return err == nil }
-		if slices.Contains(known, dir) || holds(settings.VaultFileName) || holds(".obsidian") {
+		if slices.Contains(known, dir) || holds(settings.VaultFileName) || len(vault.ConfigFolders(dir)) > 0 {
 			return dir, cwd, nil
 		}
 	}
@@ -184,7 +187,7 @@ func (c *checker) snapshot(call checkCall) (*judge.Snapshot, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.judges[call.Vault] = judge.New(c.store, v)
+		c.judges[call.Vault] = c.panel.Of(v)
 	}
 	ofRun, runErr := judge.DecodeAllowlist(os.Getenv(judge.AllowlistVariable))
 	ofCall, callErr := call.Rules.Rules(permissions.FromUser)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -203,15 +202,16 @@ func (d *doctor) settingsProblems(ctx context.Context, root string) ([]settings.
 
 func (d *doctor) masking(ctx context.Context) {
 	d.heading("Private notes")
-	self, err := os.Executable()
-	if err == nil {
-		err = mask.Probe(ctx, self)
-	}
+	unlists, err := probeMask(ctx)
 	if err != nil {
 		d.say(markWarning, "%s", mask.Unavailable(err))
 		return
 	}
 	d.say(markOK, "Masking works: a script could read neither a private folder nor a private note.")
+	if !unlists {
+		d.say(markWarning, "Their names cannot be left out of listings here, which needs Linux 5.19. A script can see the name of a private note "+
+			"that is in no private folder, and commands such as grep -r are denied where they would come upon one.")
+	}
 }
 
 func (d *doctor) rehearse(ctx context.Context) {

@@ -42,12 +42,13 @@ type Spec struct {
 	// Trusted lets the vault's own hooks, MCP servers and environment load.
 	Trusted bool
 	// Private is set when the vault has private notes. The agent must then gather no context
-	// by itself (instruction files, git status), and shell commands run through ShellWrapper.
+	// by itself (instruction files, git status).
 	Private bool
-	// ShellWrapper is a program that runs its one argument as a shell command with private paths masked.
-	// It is empty where masking is not available.
+	// ShellWrapper is a program that runs its one argument as a shell command under the mask.
+	// It is empty where there is nothing to mask, or no way to.
 	ShellWrapper string
-	// MaskKey changes when the masked paths do. What the agent started through ShellWrapper keeps the old mask.
+	// MaskKey changes when the private or locked paths do, and is empty while there are none.
+	// What the agent started through ShellWrapper keeps the old mask.
 	MaskKey string
 }
 
@@ -97,6 +98,8 @@ type Offer struct {
 	Memory string
 	// LoadedMemory is that file when the agent loads it itself.
 	LoadedMemory string
+	// Masks is set when every shell command runs through [Spec.ShellWrapper].
+	Masks bool
 }
 
 // A Model is one choice in the model picker.

@@ -19,8 +19,12 @@ const keptPolicies = 32
 
 // A Judge decides calls in one vault. It is safe for concurrent use.
 type Judge struct {
+	panel *Panel
 	store *settings.Store
 	vault *vault.Vault
+
+	// reading keeps an older list of entries from becoming the vault's after a newer one.
+	reading sync.Mutex
 
 	mu sync.Mutex
 	// kept holds the policies built from the current settings, latest first.
@@ -38,8 +42,8 @@ type built struct {
 	policy          *permissions.Policy
 }
 
-// New returns a judge for a vault. It reads nothing yet.
-func New(store *settings.Store, v *vault.Vault) *Judge { return &Judge{store: store, vault: v} }
+// New returns a judge for a vault, which takes commands to run with no mask. It reads nothing yet.
+func New(store *settings.Store, v *vault.Vault) *Judge { return NewPanel(store, nil).Of(v) }
 
 // Vault returns the judge's vault.
 func (j *Judge) Vault() *vault.Vault { return j.vault }
@@ -53,7 +57,11 @@ type Snapshot struct {
 	Policy *permissions.Policy
 	View   *vault.View
 
-	private, locked []string
+	judge *Judge
+	// masking is nil when commands run with no mask.
+	masking Masking
+	// others maps the top folder of another vault to its *Snapshot, once that has been needed.
+	others *sync.Map
 	// with returns the policy with more rules.
 	with func(more []permissions.Rule) *permissions.Policy
 }
@@ -61,6 +69,17 @@ type Snapshot struct {
 // Now reads the settings and returns them with the extra rules: a session's grants, or a run's allowlist.
 // It is cheap while nothing changes. After an error, which names the file, line and cause, no call may run.
 func (j *Judge) Now(extra ...permissions.Rule) (*Snapshot, error) {
+	now, err := j.alone(extra...)
+	if err == nil {
+		now.View = now.View.Among(j.panel.neighbours(now.Settings.Global))
+	}
+	return now, err
+}
+
+// alone is Now for a view that heeds no other vault.
+func (j *Judge) alone(extra ...permissions.Rule) (*Snapshot, error) {
+	j.reading.Lock()
+	defer j.reading.Unlock()
 	effective, err := j.store.For(j.vault.Root())
 	if err != nil {
 		return nil, err
@@ -73,7 +92,10 @@ func (j *Judge) Now(extra ...permissions.Rule) (*Snapshot, error) {
 	with := func(more []permissions.Rule) *permissions.Policy {
 		return j.build(effective, places, slices.Concat(extra, more)).policy
 	}
-	return &Snapshot{effective, b.rules, b.policy, j.vault.View(b.private, b.locked), b.private, b.locked, with}, nil
+	return &Snapshot{
+		Settings: effective, Rules: b.rules, Policy: b.policy, View: j.vault.View(b.private, b.locked),
+		judge: j, masking: j.panel.masking, with: with, others: &sync.Map{},
+	}, nil
 }
 
 func (j *Judge) build(effective *settings.Effective, places places, extra []permissions.Rule) *built {
@@ -112,15 +134,18 @@ func (s *Snapshot) Marking(private, locked []string) (*Snapshot, error) {
 		}
 	}
 	marked := *s
-	marked.private, marked.locked = slices.Concat(s.private, private), slices.Concat(s.locked, locked)
-	marked.View = s.View.View(marked.private, marked.locked)
+	if len(private)+len(locked) > 0 {
+		marked.View = s.View.With(private, locked)
+	}
 	return &marked, nil
 }
 
 // Decide returns the policy's decision. It asks even under "prompts": "none"; see [Snapshot.Settle].
 func (s *Snapshot) Decide(call permissions.Call, mode permissions.Mode, plan bool) permissions.Decision {
-	situation := permissions.Situation{Mode: mode, Plan: plan, Files: s.View}
-	return s.guardNames(call, situation, s.Policy.Decide(call, situation))
+	files := &touching{View: s.View, paths: map[string]bool{}}
+	situation := permissions.Situation{Mode: mode, Plan: plan, Files: files, Mask: s.mask()}
+	decision := s.guardNames(call, situation, s.Policy.Decide(call, situation))
+	return s.heedOtherVaults(call, situation, files, decision)
 }
 
 // Settle turns an ask into a denial when the user has switched prompts off. Its grants stay, as the way to allow it.
@@ -143,12 +168,14 @@ func (s *Snapshot) Readable(path string) bool {
 
 // HidesName reports whether a rule keeps an absolute path out of listings. It follows no link and knows
 // no private mark, which suits a walk of the vault that sees to both.
-func (s *Snapshot) HidesName(path string) bool { return s.Policy.HidesName(s.View.Volume(), path) }
+func (s *Snapshot) HidesName(path string) bool {
+	return s.anyPolicy(path, func(p *permissions.Policy) bool { return p.HidesName(s.View.Volume(), path) })
+}
 
 // HidesText is [Snapshot.HidesName] for a file's text, which ask rules and secrets hold back too,
 // as does being a list that names a private note.
 func (s *Snapshot) HidesText(path string) bool {
-	return s.Policy.HidesText(s.View.Volume(), path) || s.View.ListsPrivate(path)
+	return s.anyPolicy(path, func(p *permissions.Policy) bool { return p.HidesText(s.View.Volume(), path) }) || s.View.ListsPrivate(path)
 }
 
 // Unmatched warns of each private or locked entry that matches nothing. It may look at the whole vault.
@@ -160,9 +187,9 @@ func (s *Snapshot) Unmatched(ctx context.Context) ([]settings.Problem, error) {
 	var problems []settings.Problem
 	warn := func(list settings.List, entries []settings.Entry, unmatched []string) {
 		for _, entry := range entries {
-			if slices.Contains(unmatched, entry.Text) {
+			if slices.Contains(unmatched, entry.Text) && entry.File == s.View.Abs(settings.VaultFileName) && s.Settings.Lost == "" {
 				problems = append(problems, settings.Problem{
-					File: s.View.Abs(settings.VaultFileName), Line: entry.Line, Start: entry.Start, End: entry.End,
+					File: entry.File, Line: entry.Line, Start: entry.Start, End: entry.End,
 					Severity: settings.Warning, Message: fmt.Sprintf("%q matches nothing in this vault, so it makes nothing %s", entry.Text, list),
 				})
 			}

@@ -54,6 +54,7 @@ func (s *server) routeTable() map[string]route {
 		lsp.MethodCancelRequest:                      to(s.cancelRequest),
 		lsp.MethodWorkspaceDidChangeWorkspaceFolders: to(s.changeFolders),
 		lsp.MethodWorkspaceDidRenameFiles:            to(s.renameFiles),
+		lsp.MethodWorkspaceDidCreateFiles:            to(s.filesChanged),
 		lsp.MethodWorkspaceExecuteCommand:            to(s.executeCommand),
 		lsp.MethodTextDocumentDidOpen:                to(s.didOpen),
 		lsp.MethodTextDocumentDidChange:              to(s.didChange),

@@ -46,6 +46,9 @@ func (s *server) initialize(params lsp.InitializeParams) (any, error) {
 	if !s.client.drawsCards {
 		commands = append(commands, commandChangeMode, commandNewSession, commandAsk, commandStop, commandShowApprovals)
 	}
+	everyFile := lsp.FileOperationRegistrationOptions{
+		Filters: []lsp.FileOperationFilter{{Scheme: new("file"), Pattern: lsp.FileOperationPattern{Glob: "**"}}},
+	}
 	return &lsp.InitializeResult{
 		ServerInfo: lsp.ServerInfo{Name: "chaperone", Version: lsp.NewOptional(s.version)},
 		Capabilities: lsp.ServerCapabilities{
@@ -56,9 +59,7 @@ func (s *server) initialize(params lsp.InitializeParams) (any, error) {
 			ExecuteCommandProvider: lsp.ExecuteCommandOptions{Commands: commands},
 			Workspace: &lsp.WorkspaceOptions{
 				WorkspaceFolders: &lsp.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: lsp.Boolean(true)},
-				FileOperations: &lsp.FileOperationOptions{DidRename: lsp.FileOperationRegistrationOptions{
-					Filters: []lsp.FileOperationFilter{{Scheme: new("file"), Pattern: lsp.FileOperationPattern{Glob: "**"}}},
-				}},
+				FileOperations:   &lsp.FileOperationOptions{DidRename: everyFile, DidCreate: everyFile},
 			},
 			Experimental: fmt.Appendf(nil, `{"chaperone":{"version":%d}}`, protocol.Version),
 		},

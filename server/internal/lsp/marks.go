@@ -1,9 +1,11 @@
 package lsp
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	lsp "go.lsp.dev/protocol"
@@ -15,7 +17,7 @@ import (
 
 // marks judges the file on disk, which is what the agent would read. A mark that is typed counts once it is saved.
 func (s *server) marks(params protocol.FileParams) (any, error) {
-	return s.marksOf(params.URI)
+	return later(func(context.Context) (any, error) { return s.marksOf(params.URI) }), nil
 }
 
 func (s *server) marksOf(at string) (protocol.Marks, error) {
@@ -27,7 +29,13 @@ func (s *server) marksOf(at string) (protocol.Marks, error) {
 	if err != nil {
 		return protocol.Marks{}, err
 	}
-	return protocol.Marks(now.View.Marks(file.vault.Abs(file.rel))), nil
+	found := now.View.Marks(file.vault.Abs(file.rel))
+	marks := protocol.Marks{Private: found.Private, Locked: found.Locked, Pinned: found.Pinned}
+	if found.Private != "" || found.Locked != "" {
+		_, err := file.vault.Manager().Masking()
+		marks.Unmasked = err != nil
+	}
+	return marks, nil
 }
 
 func (s *server) mark(params protocol.MarkParams) (any, error) {
@@ -46,15 +54,25 @@ func (s *server) mark(params protocol.MarkParams) (any, error) {
 	if err := edit(file.vault.Root(), list, file.rel); err != nil {
 		return nil, err
 	}
-	file.vault.Manager().SettingsChanged()
+	defer file.vault.Manager().SettingsChanged()
+	// The vault learns of the change now, so that a note which is moved a moment later is followed.
+	if _, err = file.vault.Judge.Now(); err == nil && params.Remove && list == settings.Private {
+		err = file.vault.MakePublic(s.life, filepath.Clean(file.vault.Abs(file.rel)))
+	} else if err == nil {
+		_, err = file.vault.Index(s.life, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
 	return s.marksOf(params.URI)
 }
 
 // renameFiles keeps what was private or locked so under its new name.
 func (s *server) renameFiles(params lsp.RenameFilesParams) (any, error) {
+	defer func() { _, _ = s.filesChanged(noParams{}) }() // A move from one vault to another changes no entry.
 	for _, rename := range params.Files {
 		if err := s.renameMarks(rename); err != nil {
-			s.show(lsp.MessageTypeError, fmt.Sprintf("%s may no longer be private or locked: %v", rename.NewURI, err))
+			s.show(lsp.MessageTypeError, fmt.Sprintf("The entry for %s could not follow it, so it may no longer be locked: %v", rename.NewURI, err))
 		}
 	}
 	return nil, nil
@@ -80,9 +98,13 @@ func (s *server) renameMarks(rename lsp.FileRename) error {
 func (s *server) describeMarks(at uri.URI) []string {
 	marks, _ := s.marksOf(string(at))
 	var sentences []string
+	but := ""
+	if marks.Unmasked {
+		but = ", but not from scripts on this system"
+	}
 	for _, mark := range []struct{ why, sentence string }{
-		{marks.Private, "Private: the model never sees this, because %s"},
-		{marks.Locked, "Locked: the agent cannot change this, because %s"},
+		{marks.Private, "Private: kept from the model" + but + ", because %s"},
+		{marks.Locked, "Locked: kept from the agent's edits" + but + ", because %s"},
 		{marks.Pinned, "Pinned: this is sent when a session starts, because %s"},
 	} {
 		if mark.why != "" {
@@ -99,6 +121,10 @@ func (s *server) codeLens(params lsp.CodeLensParams) (any, error) {
 	lenses := []lsp.CodeLens{}
 	for _, sentence := range s.describeMarks(params.TextDocument.URI) {
 		lenses = append(lenses, lsp.CodeLens{Command: lsp.Command{Title: sentence}})
+	}
+	if file, err := s.file(string(params.TextDocument.URI)); err == nil && file.vault.IsKept(file.vault.Abs(file.rel)) {
+		argument, err := json.Marshal(protocol.MarkParams{URI: string(params.TextDocument.URI), Mark: string(settings.Private), Remove: true})
+		return append(lenses, lsp.CodeLens{Command: lsp.Command{Title: "Make public", Command: commandMark, Arguments: []lsp.LSPAny{argument}}}), err
 	}
 	return lenses, nil
 }

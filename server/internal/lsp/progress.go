@@ -15,7 +15,7 @@ const (
 	manyFiles     = 5000
 )
 
-// index reads a vault's notes ahead of the first prompt. Nothing rests on it: it only fills a cache.
+// index surveys a vault ahead of the first prompt, so that its private notes are known before any is moved.
 func (s *server) index(folder string) {
 	m, err := s.manager()
 	if err != nil {
@@ -31,6 +31,7 @@ func (s *server) index(folder string) {
 		return
 	}
 	bar := progressBar{server: s, due: time.Now().Add(progressDelay), off: !s.client.showsProgress}
+	defer m.NotesChanged()
 	defer bar.end()
 	if _, err := now.View.Index(s.life, bar.report); err != nil && s.life.Err() == nil {
 		slog.Warn("cannot index a vault", "vault", folder, "error", err)

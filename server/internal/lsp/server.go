@@ -38,6 +38,7 @@ type server struct {
 	client    client
 	plain     plainClient
 	documents documents
+	offers    privacyOffers
 
 	managerMu sync.Mutex
 	opened    *session.Manager
@@ -97,7 +98,7 @@ func (s *server) manager() (*session.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Listen(session.Listener{Event: s.forward, Changed: s.changed})
+	m.Listen(session.Listener{Event: s.forward, Changed: s.changed, Marks: s.marksChanged})
 	if warning := m.Store.Warning(); warning != "" {
 		s.show(lsp.MessageTypeWarning, warning)
 	}

@@ -71,10 +71,8 @@ func (s *Session) mayBeCut() bool { return s.record.Running && s.turn == nil }
 
 func (s *Session) release() {
 	if s.claims--; s.claims == 0 {
-		if s.mask != nil {
-			_ = s.mask.Close() // The next one removes what is left.
-		}
-		s.undo, s.mask = nil, nil
+		s.mask.close()
+		s.undo = nil
 		_ = s.lock.Close() // The lock also ends with the process.
 	}
 }

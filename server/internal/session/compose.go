@@ -133,7 +133,7 @@ func (c *composer) compose(ctx context.Context, prompt Prompt) error {
 		return nil
 	}
 	options := briefing.Options{TreeDepth: c.now.Settings.TreeDepth, ContextFile: c.now.Settings.ContextFile}
-	if private, err := c.now.View.HasPrivate(ctx); err != nil {
+	if private, err := c.now.HasPrivate(ctx); err != nil {
 		return err
 	} else if private {
 		options.UserMemory = c.offer().Memory

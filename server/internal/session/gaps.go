@@ -68,7 +68,7 @@ func (s *Session) findGaps(ctx context.Context, name string, now *judge.Snapshot
 	if len(capabilities.Gaps(name, "", needs)) == 0 {
 		return nil, nil
 	}
-	hasPrivate, err := now.View.HasPrivate(ctx)
+	hasPrivate, err := now.HasPrivate(ctx)
 	if err != nil {
 		return nil, err
 	}

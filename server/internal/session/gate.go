@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"chaperone/permissions"
 	"chaperone/protocol"
@@ -44,7 +45,11 @@ func (t *Turn) snapshot(more ...permissions.Rule) (*judge.Snapshot, error) {
 }
 
 func (s *Session) snapshot(more ...permissions.Rule) (*judge.Snapshot, error) {
-	return s.vault.Judge.Now(append(s.Grants(), more...)...)
+	now, err := s.vault.Judge.Now(append(s.Grants(), more...)...)
+	if err == nil && !s.mask.expected() {
+		now = now.Unmasked()
+	}
+	return now, err
 }
 
 // rule puts a call to the turn's limits and to the policy.
@@ -59,6 +64,9 @@ func (t *Turn) rule(c call) (ruling, *refusal) {
 	}
 	mode, plan := t.session.inForce()
 	r := ruling{Decision: now.Decide(c.Call.Call, mode, plan), now: now, stale: stale}
+	if r.Verdict == permissions.Ask {
+		r.Reason = strings.TrimSpace(r.Reason + " " + t.session.mask.uncovered(t.ctx, c, r))
+	}
 	if r.Verdict == permissions.Deny {
 		return r, &refusal{decision: r.Decision, by: byPolicy, reason: r.Reason, advice: r.Instead, byMode: true}
 	}
@@ -175,7 +183,7 @@ func (t *Turn) start(ctx context.Context, c call, asked permissions.Decision, r 
 	if refusal := t.protectFiles(c, r, given); refusal != nil {
 		return refusal
 	}
-	if refusal := t.maskPrivate(ctx, c, r); refusal != nil {
+	if refusal := s.mask.beforeCommand(ctx, c, r); refusal != nil {
 		return refusal
 	}
 	settleUndo, err := s.keepCopies(t.number, c.withoutScratch(changed(r.Effects)))

@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"chaperone/protocol"
+	"chaperone/server/internal/judge"
 	"chaperone/server/internal/store"
 	"chaperone/server/internal/vault/mask"
 )
@@ -25,6 +26,8 @@ type Listener struct {
 	Event func(protocol.Event)
 	// Changed gets a topic of [protocol.Changed].
 	Changed func(topic string)
+	// Marks is told that what is private in a vault, or the state of its lists, may have changed.
+	Marks func(*Vault)
 }
 
 // tidyAfter is long enough not to get in the way of a quick next prompt. Left alone, Go takes minutes.
@@ -43,8 +46,10 @@ type Manager struct {
 	waiters      sync.Map
 	rulesChanged signal
 	unsaved      unsaved
-	// masking says, after one probe, why private paths cannot be masked on this machine.
-	masking func() error
+	// Masking says, after one probe, what can be masked on this machine.
+	Masking judge.Masking
+	judges  *judge.Panel
+	marks   marksWatcher
 	// tidying returns unused memory to the system once no turn has ended for a while.
 	tidying *time.Timer
 
@@ -62,10 +67,12 @@ func Open(services Services) (*Manager, error) {
 	}
 	m := &Manager{Services: services, Store: db, vaults: map[string]*Vault{}, sessions: map[string]*Session{}}
 	m.life, m.end = context.WithCancel(context.Background())
-	m.masking = sync.OnceValue(func() error { return mask.Probe(m.life, m.Binary) })
+	m.Masking = sync.OnceValues(func() (bool, error) { return mask.Probe(m.life, m.Binary) })
+	m.judges, m.marks = judge.NewPanel(m.Settings, m.Masking), newMarksWatcher(m)
 	m.tidying = time.AfterFunc(tidyAfter, debug.FreeOSMemory)
 	m.closeCutTurns()
 	m.background.Go(m.watch)
+	m.background.Go(m.marks.run)
 	return m, nil
 }
 
@@ -81,6 +88,7 @@ func (m *Manager) Close() error {
 	stopping.Wait()
 	m.background.Wait()
 	m.tidying.Stop()
+	m.judges.Close()
 	return m.Store.Close()
 }
 
@@ -185,7 +193,7 @@ func (m *Manager) newSession(record store.Session, vault *Vault, last int64, pub
 		journal: &journal{id: record.ID, store: m.Store, publish: publish, published: last},
 		process: process{busy: make(chan struct{}, 1)},
 	}
-	s.lock = flock.New(s.dir("lock"))
+	s.lock, s.mask.session, s.news.session, s.news.releasedUntil = flock.New(s.dir("lock")), s, s, time.Now()
 	s.life, s.end = context.WithCancel(m.life)
 	return s
 }

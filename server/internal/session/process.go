@@ -117,11 +117,7 @@ func (s *Session) spec(ctx context.Context, turn *Turn) (engine.Spec, error) {
 		return spec, nil
 	}
 	spec.Dir, spec.Trusted, spec.Instructions, spec.Tools = s.vault.Root(), now.Settings.Trusted, instructions, vaultTools()
-	if spec.Private, err = now.View.HasPrivate(ctx); err != nil || !spec.Private {
-		return spec, err
-	}
-	spec.ShellWrapper, spec.MaskKey, err = s.shellWrapper(ctx, now)
-	return spec, err
+	return spec, s.mask.prepare(ctx, now, &spec)
 }
 
 // startAgent and closeAgent are called with busy held.
@@ -143,10 +139,10 @@ func (s *Session) startAgent(ctx context.Context, spec engine.Spec) (err error) 
 		s.closeAgent()
 		return err
 	}
+	s.mask.started(agent.Offer().Masks)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p.agent = agent
-	s.startedPrivate = spec.Private
 	return nil
 }
 

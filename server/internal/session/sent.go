@@ -2,13 +2,11 @@ package session
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"slices"
 	"strings"
 
-	"chaperone/protocol"
 	"chaperone/server/internal/engine"
 	"chaperone/server/internal/vault/briefing"
 )
@@ -66,15 +64,6 @@ func (s *Session) noteNames(paths []string) error {
 	return s.manager.Store.AddSentFiles(s.id, slices.DeleteFunc(paths, func(path string) bool { return private[path] }), false)
 }
 
-// NotesChanged tells each open session, in the background, of the notes that it has sent and that are private now.
-func (m *Manager) NotesChanged() {
-	m.spawn(func() {
-		for _, s := range m.loaded() {
-			s.warnOfSentNotes()
-		}
-	})
-}
-
 // Renamed keeps what was private or locked so under its new name. The paths are relative to the vault.
 func (v *Vault) Renamed(from, to string) error {
 	m := v.manager
@@ -84,57 +73,4 @@ func (v *Vault) Renamed(from, to string) error {
 		slog.Warn("cannot follow a renamed file", "error", err)
 	}
 	return err
-}
-
-// warnOfSentNotes says, once for each, which notes are private now but reached this session's model before.
-func (s *Session) warnOfSentNotes() {
-	s.warning.Lock()
-	defer s.warning.Unlock()
-	store := s.manager.Store
-	quoted, quotedErr := store.SentFiles(s.id, true)
-	named, namedErr := store.SentFiles(s.id, false)
-	now, err := s.snapshot()
-	if errors.Join(quotedErr, namedErr, err) != nil {
-		return // The next turn looks again.
-	}
-	var private, texts, names []string
-	sent := slices.Concat(quoted, named)
-	isPrivate := now.View.PrivateAmong(sent)
-	for i, path := range sent {
-		if !isPrivate[path] {
-			continue
-		}
-		private = append(private, path)
-		// A command that read a whole folder has quoted the files of it that it named.
-		holds := func(folder string) bool { return isBeneath(folder, path) }
-		if i < len(quoted) || slices.ContainsFunc(quoted, holds) {
-			texts = append(texts, s.vault.Name(path))
-		} else {
-			names = append(names, s.vault.Name(path))
-		}
-	}
-	if len(private) == 0 {
-		return
-	}
-	text := sentEarlier(texts, "text") + sentEarlier(names, "name") +
-		"What was sent stays in this conversation, so start a new session to leave it behind."
-	if s.journal.add(protocol.Event{Type: protocol.EventNotice, Level: protocol.LevelWarning, Text: text}) == nil {
-		_ = store.ForgetSentFiles(s.id, private) // At worst the warning comes again.
-	}
-}
-
-// sentEarlier is the sentence for the files of which that part was sent, or "" for none.
-func sentEarlier(files []string, part string) string {
-	const most = 10
-	switch len(files) {
-	case 0:
-		return ""
-	case 1:
-		return fmt.Sprintf("%s is private now, but its %s was sent to the model earlier in this chat. ", files[0], part)
-	}
-	list := strings.Join(files[:min(len(files), most)], ", ")
-	if len(files) > most {
-		list += fmt.Sprintf(" and %d more", len(files)-most)
-	}
-	return fmt.Sprintf("These are private now, but the %s of each was sent to the model earlier in this chat: %s. ", part, list)
 }

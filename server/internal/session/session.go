@@ -34,8 +34,8 @@ type Session struct {
 	vault   *Vault
 	journal *journal
 	process process
-	// warning keeps two goroutines from warning of the same note.
-	warning sync.Mutex
+	mask    masker
+	news    marksNews
 	// life ends when the session is closed or the server stops.
 	life context.Context
 	end  context.CancelFunc
@@ -57,11 +57,8 @@ type Session struct {
 	// lock makes this process the session's driver while claims is above zero.
 	lock   *flock.Flock
 	claims int
-	// undo and mask are open only while this process drives the session, and once they are needed.
+	// undo is open only while this process drives the session, and once it is needed.
 	undo *undo.Store
-	mask *mask.Mask
-	// startedPrivate is set when the running agent was started for a vault with private notes.
-	startedPrivate bool
 }
 
 // ID identifies the session.

@@ -160,7 +160,7 @@ func (t *Turn) prepare() (*message, error) {
 		return nil, err
 	}
 	c := s.composer(now, t.agent)
-	s.warnOfSettings(t.ctx, now)
+	s.news.beforePrompt(t.ctx, now)
 	if err := c.compose(t.ctx, t.prompt); err != nil {
 		return nil, err
 	}
@@ -191,7 +191,7 @@ func (t *Turn) converse(message *message) error {
 	if err != nil {
 		return err
 	}
-	s.manager.spawn(s.warnOfSentNotes)
+	s.manager.spawn(s.news.update)
 	if err := s.noteMessage(message, agent.Offer()); err != nil {
 		return err
 	}
@@ -253,7 +253,7 @@ func (t *Turn) finish(message *message, err error) protocol.PromptResult {
 		}
 		s.journal.note(notice)
 	}
-	s.warnOfSentNotes()
+	s.news.update()
 	result.Denials, result.Upgrades = t.denialCard()
 	result.Receipt = t.receipt
 

@@ -43,7 +43,8 @@ func (m *Manager) Vault(folder string) (*Vault, error) {
 	m.mu.Lock()
 	v, known := m.vaults[files.Root()]
 	if !known {
-		v = &Vault{Vault: files, Judge: judge.New(m.Settings, files), manager: m}
+		j := m.judges.Open(files)
+		v = &Vault{Vault: j.Vault(), Judge: j, manager: m}
 		m.vaults[files.Root()] = v
 	}
 	m.mu.Unlock()
@@ -184,5 +185,5 @@ func (v *Vault) Adopt(from string) error {
 		return err
 	}
 	defer m.SettingsChanged()
-	return errors.Join(m.moveCopies(from, v.Root()), m.Store.MoveVault(from, v.Root()))
+	return errors.Join(v.TakeOver(m.life, from), m.moveCopies(from, v.Root()), m.Store.MoveVault(from, v.Root()))
 }

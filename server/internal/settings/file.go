@@ -31,7 +31,7 @@ type version[T any] struct {
 // It compares bytes, because a file can change without its size or time changing.
 func reload[T any](old *version[T], path string, read func(*decoder, *node) *T) *version[T] {
 	raw, err := readFile(path)
-	if old != nil && len(old.raw) > 0 && len(raw) == 0 && err == nil {
+	if old != nil && (len(old.raw) > 0 || old.unreadable != "") && len(raw) == 0 && err == nil {
 		time.Sleep(savePause)
 		raw, err = readFile(path)
 	}

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"chaperone/server/internal/vault"
 )
 
@@ -30,49 +28,43 @@ func (d *decoder) entries(v *node) (entries []Entry) {
 		} else if err := vault.CheckEntry(text); err != nil {
 			d.failf(item, "%v", err)
 		} else {
-			entries = append(entries, Entry{strings.TrimSpace(text), d.line(item), item.StartOffset, item.EndOffset})
+			entries = append(entries, Entry{strings.TrimSpace(text), d.file, d.line(item), item.StartOffset, item.EndOffset})
 		}
 	})
 	return entries
 }
 
-// tidy drops the spaces around an entry, and writes a leading "./" as "/", as the vault reads them.
-func tidy(entry string) string {
-	entry = strings.TrimSpace(entry)
-	if strings.HasPrefix(strings.TrimPrefix(entry, "!"), "./") {
-		return strings.Replace(entry, "./", "/", 1)
-	}
-	return entry
-}
-
-// glob turns a gitignore pattern, which has no {a,b}, into one for doublestar.
-func glob(pattern string) string {
-	if !strings.ContainsAny(pattern, "{}") {
-		return pattern
-	}
-	return strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(pattern)
-}
-
-// literal returns the path that a pattern spells out, and false when it has a wildcard.
-func literal(pattern string) (string, bool) {
-	var text strings.Builder
-	escaped := false
-	for _, r := range pattern {
-		if !escaped && strings.ContainsRune("*?[", r) {
-			return "", false
-		}
-		if escaped = r == '\\' && !escaped; !escaped {
-			text.WriteRune(r)
-		}
-	}
-	return text.String(), true
-}
-
+// editVaultFile changes the vault's own file, after putting it back if it is lost.
 func (s *Store) editVaultFile(root string, change func(*document) error) error {
-	if !filepath.IsAbs(root) {
-		return fmt.Errorf("the vault %q is not an absolute path", root)
+	if err := s.restore(root, func(f *listFile) bool { return f.own }); err != nil {
+		return err
 	}
-	return edit(s, filepath.Join(root, VaultFileName), readVaultFile, func(doc *document, _ *VaultFile) error { return change(doc) })
+	return s.editList(root, filepath.Join(root, VaultFileName), change)
+}
+
+// editEachList changes those of the vault's list files that are there and not lost. Another computer's entries are in the copies.
+func (s *Store) editEachList(root string, change func(*document) error) error {
+	var paths []string
+	err := s.withLists(root, func(lists *vaultLists) error {
+		for _, f := range lists.files {
+			if f.now.raw != nil && f.lost == "" {
+				paths = append(paths, f.path)
+			}
+		}
+		return nil
+	})
+	for _, path := range paths {
+		err = errors.Join(err, s.editList(root, path, change))
+	}
+	return err
+}
+
+// editList makes a change on the user's word, which is therefore taken even if git has the same text.
+func (s *Store) editList(root, path string, change func(*document) error) error {
+	if err := edit(s, path, readVaultFile, func(doc *document, _ *VaultFile) error { return change(doc) }); err != nil {
+		return err
+	}
+	return s.withLists(root, func(lists *vaultLists) error { return lists.accept(func(f *listFile) bool { return f.path == path }) })
 }
 
 func (l List) check() error {
@@ -114,13 +106,44 @@ func (s *Store) Unmark(root string, list List, rel string) error {
 	if err := list.check(); err != nil {
 		return err
 	}
-	rel = norm.NFC.String(path.Clean(rel))
-	return s.editVaultFile(root, func(doc *document) error {
-		doc.remove(func(entry string) bool {
-			entry = tidy(entry)
-			name, ok := literal(strings.Trim(strings.TrimSuffix(entry, "/**"), "/"))
-			return ok && entry[0] != '#' && entry[0] != '!' && norm.NFC.String(name) == rel
-		}, string(list))
+	if err := s.restore(root, func(f *listFile) bool {
+		return slices.ContainsFunc(f.kept.file.entries(list), func(entry Entry) bool { return vault.EntrySpells(entry.Text, path.Clean(rel)) })
+	}); err != nil {
+		return err
+	}
+	return s.editEachList(root, func(doc *document) error {
+		doc.remove(func(entry string) bool { return vault.EntrySpells(entry, path.Clean(rel)) }, string(list))
 		return nil
 	})
+}
+
+// Rename keeps a file or folder, and all beneath it, as private and locked at its new place as its own entries
+// made it at the old one. from and to are relative to the vault, with forward slashes.
+func (s *Store) Rename(root, from, to string) error {
+	if !filepath.IsLocal(from) || !filepath.IsLocal(to) {
+		return fmt.Errorf("renaming %q to %q: both must be inside the vault", from, to)
+	}
+	move := vault.Move{Files: os.DirFS(root), From: path.Clean(from), To: path.Clean(to)}
+	return s.editEachList(root, func(doc *document) error {
+		for _, list := range []string{string(Private), string(Locked)} {
+			// From the end, so that an edit moves no entry that is still to come.
+			for _, it := range slices.Backward(itemsOf(find(&doc.root, list))) {
+				old := stringOf(it.value)
+				if entries := move.Rewrite(old); !slices.Equal(entries, []string{old}) {
+					for i, entry := range entries {
+						entries[i] = quote(entry)
+					}
+					doc.splice(it.value.StartOffset, it.value.EndOffset, strings.Join(entries, ", "))
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (f *VaultFile) entries(list List) []Entry {
+	if list == Private {
+		return f.Private
+	}
+	return f.Locked
 }

@@ -48,6 +48,8 @@ func TestRename(t *testing.T) {
 		{"Clients/*/pay.md", "Clients/Acme", "Clients/Apex", "Clients/*/pay.md"},
 		{"Journal*/", "Journal2025", "Diary", "Journal*/ /Diary/"},
 		{"Journal/ Journal/** Journal/*", "Journal/day.md", "day.md", "Journal/ Journal/** Journal/*"},
+		{"[draft].md", "[draft].md", "plan.md", "/plan.md"},
+		{"Work/[old]/", "Work/[old]", "Past", "/Past/"},
 		{"**/secret.md *.key", "Life", "Me", "**/secret.md *.key"},
 	} {
 		h := newHome(t)

@@ -177,9 +177,10 @@ type Restrictions struct {
 	Deny []permissions.Rule `json:"deny"`
 }
 
-// An Entry is one path or tag of a private or locked list, and its place in the file.
+// An Entry is one path or tag of a private or locked list, and its place in a file.
 type Entry struct {
 	Text string
+	File string
 	Line int
 	// Start and End are byte offsets.
 	Start, End int

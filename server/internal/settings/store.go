@@ -20,11 +20,11 @@ type Store struct {
 	// editing queues this process's edits ahead of the lock file, which can only be polled.
 	editing sync.Mutex
 
-	mu         sync.Mutex
-	global     *version[Settings]
-	vaultFiles map[string]*version[VaultFile]
-	claude     map[claudeSource]*version[claudeFile]
-	merged     map[string]*merged
+	mu     sync.Mutex
+	global *version[Settings]
+	lists  map[string]*vaultLists
+	claude map[claudeSource]*version[claudeFile]
+	merged map[string]*merged
 	// changes rises whenever a read finds something other than the read before it did.
 	changes uint64
 }
@@ -32,10 +32,10 @@ type Store struct {
 // Open returns a store on the given folders. It touches no file.
 func Open(dirs Dirs) *Store {
 	return &Store{
-		dirs:       dirs,
-		vaultFiles: map[string]*version[VaultFile]{},
-		claude:     map[claudeSource]*version[claudeFile]{},
-		merged:     map[string]*merged{},
+		dirs:   dirs,
+		lists:  map[string]*vaultLists{},
+		claude: map[claudeSource]*version[claudeFile]{},
+		merged: map[string]*merged{},
 	}
 }
 
@@ -77,8 +77,11 @@ type Effective struct {
 	// Rules come from every layer. Those that [Store.RemoveRule] can remove are also in Global.Rules or VaultRules.
 	Rules      []permissions.Rule
 	VaultRules Rules
-	// Private and Locked come from the vault's .chaperone.json.
+	// Private and Locked come from the vault's .chaperone.json, its synced copies, and what is kept of those that are lost.
 	Private, Locked []Entry
+	// Lost says which file no longer has what is still in force, and why. It is empty if there is none.
+	// The user settles that with [Store.RestoreLists] or [Store.DropLostLists].
+	Lost string
 	// Standing holds the vault's approvals, then the global ones that have other names.
 	Standing []Standing
 	// ClaudeFiles are the places that were searched for Claude Code's rules.
@@ -91,7 +94,7 @@ type Effective struct {
 type merged struct {
 	global    *version[Settings]
 	keys      []string
-	vaultFile *version[VaultFile]
+	vaultFile *listsInForce
 	sources   []claudeSource
 	claude    []*version[claudeFile]
 
@@ -116,8 +119,7 @@ func (s *Store) For(vault string) (*Effective, error) {
 	if global := now.global.good; global != nil {
 		now.keys = s.dirs.keysOf(global, vault)
 	}
-	now.vaultFile = reload(s.vaultFiles[vault], filepath.Join(vault, VaultFileName), readVaultFile)
-	s.vaultFiles[vault] = now.vaultFile
+	now.vaultFile = s.listsOf(vault).refresh()
 	for _, source := range sources {
 		s.claude[source] = reload(s.claude[source], source.path, source.read)
 		now.claude = append(now.claude, s.claude[source])
@@ -176,7 +178,7 @@ func take[T any](e *Effective, v *version[T]) (*T, error) {
 func (m *merged) merge() (*Effective, error) {
 	e := &Effective{}
 	global, globalErr := take(e, m.global)
-	vaultFile, vaultErr := take(e, m.vaultFile)
+	vaultFile, vaultErr := take(e, &m.vaultFile.version)
 	errs, managedOnly := []error{globalErr, vaultErr}, false
 	for _, v := range m.claude {
 		file, err := take(e, v)
@@ -186,7 +188,7 @@ func (m *merged) merge() (*Effective, error) {
 		return nil, err
 	}
 
-	e.Global, e.Private, e.Locked = global, vaultFile.Private, vaultFile.Locked
+	e.Global, e.Private, e.Locked, e.Lost = global, vaultFile.Private, vaultFile.Locked, m.vaultFile.lost
 	e.addBlocks(m.keys)
 	e.Rules = slices.Concat(global.Rules.All(), e.VaultRules.All(), vaultFile.Rules.Deny, vaultFile.Rules.Ask)
 	for i, source := range m.sources {

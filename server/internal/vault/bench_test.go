@@ -32,7 +32,7 @@ func BenchmarkVault(b *testing.B) {
 	view := func(v *vault.Vault) *vault.View { return v.View(vaulttest.GeneratedPrivate(), nil) }
 	index := func(b *testing.B, v *vault.Vault) {
 		found, err := view(v).Index(b.Context(), nil)
-		if err != nil || len(found.PrivateFolders) != 1 || len(found.PrivateFiles) != *notes/20 {
+		if err != nil || len(found.Private.Folders) != 1 || len(found.Private.Files) != *notes/20 {
 			b.Fatalf("the index is wrong, or failed: %v", err)
 		}
 	}
@@ -59,11 +59,13 @@ func BenchmarkVault(b *testing.B) {
 			index(b, warm)
 		}
 	})
-	b.Run("HasPrivate", func(b *testing.B) {
+	b.Run("WatchedIndex", func(b *testing.B) {
+		watched := cold(b)
+		watched.Watch()
+		defer watched.Close()
+		index(b, watched)
 		for b.Loop() {
-			if has, err := view(warm).HasPrivate(b.Context()); !has || err != nil {
-				b.Fatal(has, err)
-			}
+			index(b, watched)
 		}
 	})
 	for _, test := range [][2]string{

@@ -61,6 +61,8 @@ const impliedLabel = "\n"
 // rules are the two lists of entries, ready for matching.
 type rules struct {
 	private, locked entries
+	// listed is the private paths without the implied ones.
+	listed ignore.List
 	// tags are those of both lists. What is remembered about a note holds for one tagsKey only.
 	tags    []string
 	tagsKey uint64
@@ -80,7 +82,7 @@ func newRules(private, locked []string) *rules {
 	if slices.ContainsFunc(private, func(entry string) bool { return !strings.HasPrefix(strings.TrimSpace(entry), "#") }) {
 		copies = []string{"/.trash/", "/.stversions/", "/.history/", "/.smart-env/"}
 	}
-	r := &rules{private: newEntries(private, copies...), locked: newEntries(locked)}
+	r := &rules{private: newEntries(private, copies...), locked: newEntries(locked), listed: newEntries(private).paths}
 	r.tags = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.private.tags, r.locked.tags))))
 	key := fnv.New64a()
 	fmt.Fprint(key, r.private.tags, r.locked.tags)
@@ -95,31 +97,63 @@ func newEntries(written []string, implied ...string) entries {
 		e.paths.Add(pattern, impliedLabel)
 	}
 	exceptions := slices.ContainsFunc(written, func(entry string) bool { return strings.HasPrefix(strings.TrimSpace(entry), "!") })
-	for _, entry := range written {
-		entry = strings.TrimSpace(entry)
-		if tag, ok := note.Tag(entry); ok && strings.HasPrefix(entry, "#") {
-			e.tags = append(e.tags, tag)
-			continue
+	for _, text := range written {
+		entry := readEntry(text)
+		if entry.tag != "" {
+			e.tags = append(e.tags, entry.tag)
 		}
-		pattern := cleanPattern(note.Fold(entry))
-		// With no exception to it, all that is in a folder is the folder, which can be masked whole.
-		if dir := strings.TrimRight(pattern, "*"); !exceptions && dir != pattern && len(dir) > 1 && strings.HasSuffix(dir, "/") {
-			pattern = "/" + strings.TrimPrefix(dir, "/")
-		}
-		e.paths.Add(pattern, entry)
-		// Whoever lists "[draft] plan.md" means that note, not a class of characters.
-		if strings.Contains(pattern, "[") && !strings.Contains(pattern, `\`) {
-			e.paths.Add(strings.ReplaceAll(pattern, "[", `\[`), entry)
+		for _, pattern := range entry.patterns {
+			// With no exception to it, all that is in a folder is the folder, which can be masked whole.
+			if dir := strings.TrimRight(pattern, "*"); !exceptions && dir != pattern && len(dir) > 1 && strings.HasSuffix(dir, "/") {
+				pattern = "/" + strings.TrimPrefix(dir, "/")
+			}
+			e.paths.Add(entry.sign()+note.Fold(pattern), strings.TrimSpace(text))
 		}
 	}
 	return e
 }
 
+// An entry is one line of a list, as it is understood. Matching, renaming and unmarking all go by this reading.
+type entry struct {
+	// tag is set for a #tag, and patterns for a path.
+	tag     string
+	negated bool
+	// patterns are the things that the path may mean, in the syntax of .gitignore.
+	patterns []string
+}
+
+func readEntry(text string) entry {
+	text = strings.TrimSpace(text)
+	if tag, ok := note.Tag(text); ok && strings.HasPrefix(text, "#") {
+		return entry{tag: tag}
+	}
+	text, negated := strings.CutPrefix(text, "!")
+	e := entry{negated: negated, patterns: []string{cleanPattern(text)}}
+	// Whoever lists "[draft] plan.md" means that note, not a class of characters.
+	if strings.Contains(text, "[") && !strings.Contains(text, `\`) {
+		e.patterns = append(e.patterns, strings.ReplaceAll(e.patterns[0], "[", `\[`))
+	}
+	return e
+}
+
+func (e entry) sign() string {
+	if e.negated {
+		return "!"
+	}
+	return ""
+}
+
+// EntrySpells reports whether an entry spells out one file or folder, or all that is in that folder.
+func EntrySpells(text, rel string) bool {
+	e := readEntry(text)
+	return !e.negated && slices.ContainsFunc(e.patterns, func(pattern string) bool {
+		name, ok := ignore.Literal(strings.Trim(strings.TrimSuffix(pattern, "/**"), "/"))
+		return ok && note.Fold(name) == note.Fold(rel) || rel == "." && pattern == "*"
+	})
+}
+
 // cleanPattern reads "./a//b" as "/a/b", and the vault's own folder as all that is in it.
 func cleanPattern(pattern string) string {
-	if rest, ok := strings.CutPrefix(pattern, "!"); ok {
-		return "!" + cleanPattern(rest)
-	}
 	pattern = strings.NewReplacer("//", "/", "/./", "/").Replace(pattern)
 	if pattern == "." || strings.HasPrefix(pattern, "./") {
 		pattern = "/" + strings.TrimLeft(pattern[1:], "/")
@@ -129,6 +163,23 @@ func cleanPattern(pattern string) string {
 	}
 	return pattern
 }
+
+// Entries is a list of private entries, for a program that has no vault to ask.
+type Entries struct{ rules *rules }
+
+// NewEntries reads a list.
+func NewEntries(private []string) Entries { return Entries{newRules(private, nil)} }
+
+// CoverPath reports whether an entry covers a file at a slash-separated path from the vault.
+func (e Entries) CoverPath(rel string) bool {
+	return e.rules.private.paths.Covers(note.Fold(rel), false) != ""
+}
+
+// CoverText reports whether a note with this text is private.
+func (e Entries) CoverText(data []byte) bool { return e.rules.marksText(data) }
+
+// Tags returns the tags among the entries.
+func (e Entries) Tags() []string { return e.rules.private.tags }
 
 func (r *rules) hasPaths() bool { return !r.private.paths.Empty() || !r.locked.paths.Empty() }
 

@@ -45,8 +45,11 @@ func (w *View) List(dir string) ([]string, error) {
 // Mark implements [permissions.Files]. A file outside the vault is marked when it says so itself,
 // or when it is a marked file of the vault under another name.
 func (w *View) Mark(path string) (permissions.Mark, error) {
-	marks := w.at(filepath.Clean(w.Abs(path))).Marks()
-	return permissions.Mark{Private: marks.Private != "", Locked: marks.Locked != "", Why: cmp.Or(marks.Private, marks.Locked)}, nil
+	node := w.at(filepath.Clean(w.Abs(path)))
+	marks := node.Marks()
+	return permissions.Mark{
+		Private: marks.Private != "", Locked: marks.Locked != "", WasPrivate: node.wasPrivate(), Why: cmp.Or(marks.Private, marks.Locked),
+	}, nil
 }
 
 // Walk implements [permissions.Files].

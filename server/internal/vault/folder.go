@@ -3,6 +3,7 @@ package vault
 import (
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"chaperone/server/internal/vault/disk"
+	"chaperone/server/internal/vault/memory"
 	"chaperone/server/internal/vault/note"
 )
 
@@ -53,19 +55,27 @@ type folder struct {
 type item struct {
 	name, folded string
 	kind         kind
-	isNote       bool
-	folder       *folder
-	reading      atomic.Pointer[reading]
+	// isNote is set for a file whose text can hold a mark: a note, or a backup of one.
+	isNote  bool
+	folder  *folder
+	reading atomic.Pointer[reading]
 }
 
-// A reading is what a note said when it had this stamp. Said is nil for a note that says nothing.
+// A reading is what a file was when it had this stamp.
 type reading struct {
+	// stamp is zero for a file that was too fresh to be known again by it.
 	stamp uint64
-	said  *note.Marks
+	// said is nil for a file that says nothing.
+	said          *note.Marks
+	id            disk.ID
+	size, written int64
+	// hash is zero for a blank file. One that is no note is hashed only when that is needed.
+	hash           memory.Hash
+	hashed, shared bool
 }
 
 func newItem(name string, k kind) *item {
-	it := &item{name: name, folded: note.Fold(name), kind: k, isNote: k == kindFile && note.Is(name)}
+	it := &item{name: name, folded: note.Fold(name), kind: k, isNote: k == kindFile && (note.Is(name) || slices.ContainsFunc(originalsOf(name), note.Is))}
 	if k == kindDir {
 		it.folder = &folder{}
 	}
@@ -81,7 +91,8 @@ func (f *folder) list(path string, now time.Time) []*item {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	stamp := info.Stamp(now)
-	if stamp != 0 && stamp == f.stamp && info.ID != (disk.ID{}) {
+	// Windows is slow to change a folder's time.
+	if stamp != 0 && stamp == f.stamp && runtime.GOOS != "windows" {
 		return f.items
 	}
 	found, err := os.ReadDir(path)
@@ -100,13 +111,16 @@ func (f *folder) list(path string, now time.Time) []*item {
 }
 
 // known returns the item that had this name when the folder was last listed, or nil.
-func (f *folder) known(name string) *item {
+func (f *folder) known(name string) *item { return lookUp(f.listed(), name) }
+
+// listed returns the folder's items as they were when it was last listed.
+func (f *folder) listed() []*item {
 	if f == nil {
 		return nil
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return lookUp(f.items, name)
+	return f.items
 }
 
 func lookUp(items []*item, name string) *item {

@@ -3,230 +3,149 @@ package vault
 import (
 	"cmp"
 	"context"
-	"os"
+	"maps"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"chaperone/server/internal/vault/disk"
+	"chaperone/server/internal/vault/memory"
 	"chaperone/server/internal/vault/note"
 )
 
-// Progress is told how many of a vault's files have been checked. Calls come one at a time.
-type Progress func(done, total int)
-
-// findFolders returns the vault's folders, and those outside it that a private or locked link leads to.
-func (w *View) findFolders() []Node {
-	var folders []Node
-	seen := map[string]bool{}
-	var visit func(dir Node)
-	visit = func(dir Node) {
-		if seen[dir.Path] {
-			return
-		}
-		seen[dir.Path] = true
-		folders = append(folders, dir)
-		for _, it := range dir.items() {
-			if it.kind == kindDir && it.name != ".git" {
-				visit(dir.child(it))
-			} else if it.kind == kindLink && w.rules.hasPaths() {
-				if target, ok := dir.child(it).leadsOut(); ok && target.IsDir() {
-					visit(target)
-				}
-			}
-		}
-	}
-	visit(w.top())
-	return folders
-}
-
-// leadsOut returns the target of a private or locked link, if that lies outside the vault.
-func (n Node) leadsOut() (Node, bool) {
-	if !n.named.protected() {
-		return Node{}, false
-	}
-	target, err := n.Follow()
-	return target, err == nil && !n.view.holds(n.view.root, target.Path) && !n.view.holds(target.Path, n.view.root)
-}
-
-// eachFile calls visit, concurrently, for all in the vault but folders.
-func (w *View) eachFile(ctx context.Context, progress Progress, visit func(Node)) error {
-	const batchSize = 256
-	folders, total := w.layout(), 0
-	items := make([][]*item, len(folders))
-	for i, dir := range folders {
-		items[i] = dir.items()
-		total += len(items[i])
-	}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	var mu sync.Mutex
-	done := 0
-	for i, dir := range folders {
-		for batch := range slices.Chunk(items[i], batchSize) {
-			group.Go(func() error {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				for _, it := range batch {
-					if it.kind != kindDir {
-						visit(dir.child(it))
-					}
-				}
-				if progress != nil {
-					mu.Lock()
-					defer mu.Unlock()
-					done += len(batch)
-					progress(done, total)
-				}
-				return nil
-			})
-		}
-	}
-	return group.Wait()
-}
-
-// An Index lists what is marked in a vault at one moment. Its paths are absolute and sorted.
+// An Index lists what is marked in a vault at one moment. Its paths are absolute and sorted. It never changes.
 type Index struct {
-	// PrivateFolders are private as a whole. None lies in another.
-	PrivateFolders []string
-	// PrivateFiles are the private regular files in no such folder.
-	PrivateFiles []string
+	Private, Locked Paths
 	// Guides are the notes that are pinned or have instructions, private ones too.
 	Guides []Guide
-	// HasLocked is set when a note is locked.
-	HasLocked bool
+	// Vaults are the folders beneath that have a list of their own.
+	Vaults []string
+	// Unsaved says why what was learned will not outlast this process, if it will not.
+	Unsaved string
+
+	book      *memory.Book
+	lockedIDs map[disk.ID]bool
+	// tags are the listed tags that some note has.
+	tags map[string]bool
+}
+
+// Paths are folders that are marked as a whole, none in another, and the marked regular files in no such folder.
+type Paths struct{ Folders, Files []string }
+
+// Empty reports whether there is no path.
+func (p Paths) Empty() bool { return len(p.Folders)+len(p.Files) == 0 }
+
+// Holds reports whether a clean absolute path is one of the files, or is or lies in one of the folders.
+func (p Paths) Holds(path string) bool {
+	if _, found := slices.BinarySearch(p.Files, path); found {
+		return true
+	}
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if _, found := slices.BinarySearch(p.Folders, path); found {
+			return true
+		}
+	}
+	return false
+}
+
+// Join returns the paths of both.
+func (p Paths) Join(other Paths) Paths {
+	return Paths{slices.Concat(p.Folders, other.Folders), slices.Concat(p.Files, other.Files)}.tidy()
+}
+
+// Equal reports whether both have the same paths.
+func (p Paths) Equal(other Paths) bool {
+	return slices.Equal(p.Folders, other.Folders) && slices.Equal(p.Files, other.Files)
+}
+
+func (p *Paths) add(path string, isDir bool) {
+	if isDir {
+		p.Folders = append(p.Folders, path)
+	} else {
+		p.Files = append(p.Files, path)
+	}
+}
+
+// tidy sorts the lists, and drops from them what a folder covers.
+func (p Paths) tidy() Paths {
+	folders := make(map[string]bool, len(p.Folders))
+	for _, path := range p.Folders {
+		folders[path] = true
+	}
+	for _, list := range []*[]string{&p.Folders, &p.Files} {
+		*list = slices.DeleteFunc(*list, func(path string) bool { return beneathAny(path, folders) })
+		slices.Sort(*list)
+		*list = slices.Compact(*list)
+	}
+	return p
 }
 
 // A Guide is a note that asks to be told to the model at the start of a session.
 type Guide struct {
-	Path         string
-	Marks        Marks
+	Path string
+	// Pinned says why, if the whole note is to be sent.
+	Pinned       string
 	Instructions string
 }
 
-// Index checks every note. Only the first time reads them all: later it costs a stat for each.
-// Progress may be nil.
-func (w *View) Index(ctx context.Context, progress Progress) (*Index, error) {
-	var (
-		mu     sync.Mutex
-		index  Index
-		shared bool
-	)
-	add := func(list *[]string, path string) {
-		mu.Lock()
-		defer mu.Unlock()
-		*list = append(*list, path)
-	}
-	err := w.eachFile(ctx, progress, func(n Node) {
-		if n.kind == kindLink {
-			if target, ok := n.leadsOut(); ok && target.IsFile() && target.named.Private != "" {
-				add(&index.PrivateFiles, target.Path)
+func newIndex(w *View, found map[string]finding, book *memory.Book) *Index {
+	x := &Index{book: book, lockedIDs: map[disk.ID]bool{}, tags: map[string]bool{}}
+	for path, f := range found {
+		isDir := f.item.kind == kindDir
+		if f.isPrivate() {
+			x.Private.add(path, isDir)
+		}
+		if f.marks.Locked != "" {
+			x.Locked.add(path, isDir)
+		}
+		if f.item.name == entriesFile && filepath.Dir(path) != w.root {
+			x.Vaults = append(x.Vaults, filepath.Dir(path))
+		}
+		if f.reading == nil {
+			continue
+		}
+		if f.marks.Locked != "" {
+			x.lockedIDs[f.reading.id] = true
+		}
+		if said := f.reading.said; said != nil && note.Is(path) {
+			for _, tag := range said.Tags {
+				x.tags[tag] = true
+			}
+			if said.PinnedBy != "" || said.Instructions != "" {
+				x.Guides = append(x.Guides, Guide{Path: path, Pinned: f.marks.Pinned, Instructions: said.Instructions})
 			}
 		}
-		if n.kind != kindFile || !n.isNote && n.named.Private == "" {
-			return
-		}
-		marks, said, info := n.examine()
-		if marks.Private != "" {
-			add(&index.PrivateFiles, n.Path)
-		}
-		guide := said != nil && (said.PinnedBy != "" || said.Instructions != "")
-		if guide || info.Shared || marks.Locked != "" {
-			marks = n.withTwins(marks, info)
-			mu.Lock()
-			defer mu.Unlock()
-			index.HasLocked = index.HasLocked || marks.Locked != ""
-			shared = shared || info.Shared && marks.Private != ""
-			if guide {
-				index.Guides = append(index.Guides, Guide{Path: n.Path, Marks: marks, Instructions: said.Instructions})
-			}
-		}
-	})
-	if err == nil && shared {
-		err = w.eachFile(ctx, nil, func(n Node) {
-			if n.kind == kindFile && n.Marks().Private != "" {
-				add(&index.PrivateFiles, n.Path)
-			}
-		})
 	}
-	if err != nil {
-		return nil, err
-	}
-	for _, dir := range w.layout() {
-		if dir.named.Private != "" {
-			index.PrivateFolders = append(index.PrivateFolders, dir.Path)
+	for _, kept := range book.Notes {
+		if kept.Gone.IsZero() && kept.Reason != memory.Marked {
+			x.Private.add(kept.Path, kept.Dir)
 		}
 	}
-	w.addLinkedEntries(&index)
-	index.tidy()
-	return &index, nil
+	w.addLinkedEntries(&x.Private)
+	x.Private, x.Locked = x.Private.tidy(), x.Locked.tidy()
+	slices.Sort(x.Vaults)
+	slices.SortFunc(x.Guides, func(a, b Guide) int { return cmp.Compare(a.Path, b.Path) })
+	return x
 }
 
-// addLinkedEntries adds what an entry spells out beneath a linked folder, where no scan goes.
-func (w *View) addLinkedEntries(index *Index) {
+// addLinkedEntries adds what an entry spells out beneath a linked folder, where no survey goes.
+func (w *View) addLinkedEntries(private *Paths) {
 	if !w.rules.hasPaths() || len(w.aliases()) == 0 {
 		return
 	}
 	for _, entry := range w.rules.private.written {
 		target, err := w.Find(strings.Trim(entry, "/* "))
-		if err != nil || target.named.Private == "" || w.holds(target.Path, w.root) {
-			continue
-		}
-		if target.IsDir() {
-			index.PrivateFolders = append(index.PrivateFolders, target.Path)
-		} else if target.IsFile() {
-			index.PrivateFiles = append(index.PrivateFiles, target.Path)
+		if err == nil && target.named.Private != "" && !w.holds(target.Path, w.root) && (target.IsDir() || target.IsFile()) {
+			private.add(target.Path, target.IsDir())
 		}
 	}
 }
 
-// tidy sorts the lists, and drops from them what a private folder covers.
-func (x *Index) tidy() {
-	folders := make(map[string]bool, len(x.PrivateFolders))
-	for _, path := range x.PrivateFolders {
-		folders[path] = true
-	}
-	covered := func(path string) bool {
-		for end := len(path); end > 0; {
-			if end = strings.LastIndexByte(path[:end], filepath.Separator); end > 0 && folders[path[:end]] {
-				return true
-			}
-		}
-		return false
-	}
-	for _, list := range []*[]string{&x.PrivateFolders, &x.PrivateFiles} {
-		*list = slices.DeleteFunc(*list, covered)
-		slices.Sort(*list)
-		*list = slices.Compact(*list)
-	}
-	slices.SortFunc(x.Guides, func(a, b Guide) int { return cmp.Compare(a.Path, b.Path) })
-}
-
-// HasPrivate reports whether any file or folder is private. While the one that it found last
-// still is, that is all it checks.
-func (w *View) HasPrivate(ctx context.Context) (bool, error) {
-	if last := w.lastPrivate.Load(); last != nil {
-		if node := w.at(*last); node.Exists() && node.Marks().Private != "" {
-			return true, nil
-		}
-	}
-	index, err := w.Index(ctx, nil)
-	if err != nil {
-		return true, err
-	}
-	for _, list := range [][]string{index.PrivateFolders, index.PrivateFiles} {
-		if len(list) > 0 {
-			w.lastPrivate.Store(new(list[0]))
-			return true, nil
-		}
-	}
-	return false, nil
+func (x *Index) equal(other *Index) bool {
+	// A vault of which nothing is remembered gets a new empty book each time.
+	sameBook := x.book == other.book || len(x.book.Notes)+len(other.book.Notes)+len(x.book.Releases)+len(other.book.Releases) == 0
+	return sameBook && x.Private.Equal(other.Private) && x.Locked.Equal(other.Locked) && slices.Equal(x.Guides, other.Guides) &&
+		slices.Equal(x.Vaults, other.Vaults) && x.Unsaved == other.Unsaved && maps.Equal(x.tags, other.tags) && maps.Equal(x.lockedIDs, other.lockedIDs)
 }
 
 // HasLocked reports whether anything is locked. A listed path counts even if nothing is there yet,
@@ -236,49 +155,5 @@ func (w *View) HasLocked(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	index, err := w.Index(ctx, nil)
-	return err != nil || index.HasLocked, err
-}
-
-// Unmatched returns the entries of each list that match nothing, which is how a typo or a renamed folder shows.
-func (w *View) Unmatched(ctx context.Context) (private, locked []string, err error) {
-	// An entry without wildcards is found by its name; the others are tried against each path.
-	pending := map[string]*entries{}
-	for _, entry := range slices.Concat(w.rules.private.written, w.rules.locked.written) {
-		path := strings.TrimPrefix(strings.TrimSpace(entry), "!")
-		if _, err := os.Lstat(join(w.root, path)); disk.Missing(err) || strings.HasPrefix(path, "#") {
-			pending[entry] = new(newEntries([]string{path}))
-		}
-	}
-	var (
-		mu      sync.Mutex
-		settled atomic.Bool
-	)
-	visit := func(n Node) {
-		if settled.Load() {
-			return
-		}
-		var said *note.Marks
-		if n.isNote && len(w.rules.tags) > 0 {
-			_, said, _ = n.examine()
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		for entry, list := range pending {
-			if said != nil && list.tagged(said.Tags) != "" ||
-				slices.ContainsFunc(n.names, func(name string) bool { return name != "" && list.paths.Match(name, n.kind != kindFile).Excluded }) {
-				delete(pending, entry)
-			}
-		}
-		settled.Store(len(pending) == 0)
-	}
-	if len(pending) > 0 {
-		for _, dir := range w.layout() {
-			visit(dir)
-		}
-		if err := w.eachFile(ctx, nil, visit); err != nil {
-			return nil, nil, err
-		}
-	}
-	matched := func(entry string) bool { return pending[entry] == nil }
-	return slices.DeleteFunc(slices.Clone(w.rules.private.written), matched), slices.DeleteFunc(slices.Clone(w.rules.locked.written), matched), nil
+	return err != nil || !index.Locked.Empty(), err
 }

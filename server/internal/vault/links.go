@@ -1,44 +1,47 @@
 package vault
 
 import (
-	"context"
 	"path/filepath"
 	"strings"
-	"sync"
-
-	"chaperone/server/internal/vault/disk"
 )
 
-// findAliases maps the target of each symlink in the vault to the link's folded path, so that a
-// Journal that is really a link to another disk is private under both names.
-func (w *View) findAliases() map[string][]string {
-	aliases := map[string][]string{}
+// A link is a symlink in the vault. Name is its folded path from the vault.
+type link struct{ path, name string }
+
+// findLinks lists every folder of the vault, after showing it to enter.
+func (w *View) findLinks(enter func(dir string)) []link {
+	links := []link{}
 	var visit func(f *folder, path, rel string)
 	visit = func(f *folder, path, rel string) {
+		enter(path)
 		for _, it := range f.list(path, w.made) {
 			switch {
 			case it.kind == kindDir && it.name != ".git":
 				visit(it.folder, join(path, it.name), rel+it.folded+"/")
 			case it.kind == kindLink:
-				name := rel + it.folded
-				// A package manager makes links by the thousand, and following them all would slow every call.
-				if strings.Contains(rel, "node_modules/") && !w.rules.throughLink(name, true).protected() {
-					continue
-				}
-				// A link to the vault or to a folder above it would mark everything.
-				if target, err := Resolve(join(path, it.name)); err == nil && !w.holds(target, w.root) {
-					aliases[w.key(target)] = append(aliases[w.key(target)], name)
-				}
+				links = append(links, link{join(path, it.name), rel + it.folded})
 			}
 		}
 	}
 	visit(&w.tree, w.root, "")
-	return aliases
+	return links
 }
 
-// holds reports whether path is dir or lies beneath it.
-func (v *Vault) holds(dir, path string) bool {
-	return strings.HasPrefix(v.key(join(path, "")), v.key(join(dir, "")))
+// findAliases maps the target of each symlink in the vault to the link's folded path, so that a
+// Journal that is really a link to another disk is private under both names.
+func (w *View) findAliases() map[string][]string {
+	aliases := map[string][]string{}
+	for _, l := range w.changes.currentLinks(w) {
+		// A package manager makes links by the thousand, and following them all would slow every call.
+		if strings.Contains(l.name, dependencies+"/") && !w.rules.throughLink(l.name, true).protected() {
+			continue
+		}
+		// A link to the vault or to a folder above it would mark everything.
+		if target, err := Resolve(l.path); err == nil && !w.holds(target, w.root) {
+			aliases[w.key(target)] = append(aliases[w.key(target)], l.name)
+		}
+	}
+	return aliases
 }
 
 // linksTo reports whether a symlink in the vault leads to path or to a folder above it.
@@ -51,39 +54,11 @@ func (w *View) linksTo(path string) bool {
 	return false
 }
 
-// twins holds the marks of the private and locked files that have more than one hard link.
-type twins map[disk.ID]Marks
-
-func (w *View) findTwins() twins {
-	var mu sync.Mutex
-	found := twins{}
-	// With no context to end it, the scan cannot fail.
-	_ = w.eachFile(context.Background(), nil, func(n Node) {
-		if n.isNote || n.named.protected() {
-			if marks, _, info := n.examine(); info.Shared && marks.protected() {
-				mu.Lock()
-				defer mu.Unlock()
-				found.add(info.ID, marks)
-			}
-		}
-	})
-	return found
-}
-
-func (t twins) add(id disk.ID, marks Marks) {
-	var shared Marks
-	if marks.Private != "" {
-		shared.Private = "it is a hard link to a private file"
+// leadsOut returns the target of a private or locked link, if that lies outside the vault.
+func (n Node) leadsOut() (Node, bool) {
+	if n.kind != kindLink || !n.named.protected() {
+		return Node{}, false
 	}
-	if marks.Locked != "" {
-		shared.Locked = "it is a hard link to a locked file"
-	}
-	t[id] = t[id].or(shared)
-}
-
-func (n Node) withTwins(marks Marks, info disk.Info) Marks {
-	if !info.Shared {
-		return marks
-	}
-	return marks.or(n.view.twins()[info.ID])
+	target, err := n.Follow()
+	return target, err == nil && !n.view.Holds(target.Path) && !n.view.holds(target.Path, n.view.root)
 }

@@ -23,7 +23,7 @@ func TestNamed(t *testing.T) {
 		"Work/\n  My plan.md\n":                        {"Work/My plan.md"},
 		"-rw------- 1 sam sam 4 May 1 10:30 top.md\n":  {"top.md"},
 		` M "Home Life/index.md"`:                      {"Home Life/index.md"},
-		"./top.md:3:see a/b.md\nWork/index.md:1:text":  {"top.md", "Work/index.md"},
+		"./top.md:3:see a/b.md\nWork/index.md:1:text":  {"Work/index.md", "top.md"},
 		"├── index.md":                                 {"Home Life/index.md", "Work/index.md"},
 		"plan.md\nElsewhere/top.md\nNo matches found.": nil,
 	} {

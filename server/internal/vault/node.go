@@ -1,21 +1,13 @@
 package vault
 
 import (
-	"cmp"
-	"errors"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"chaperone/server/internal/vault/disk"
-	"chaperone/server/internal/vault/note"
 )
-
-// maxNoteBytes is how much of a note is searched for tags. A longer one could hide one, and is private.
-const maxNoteBytes = 16 << 20
 
 // A Node is a file or folder, inside the vault or not, as a view sees it.
 type Node struct {
@@ -173,122 +165,4 @@ func (n Node) Follow() (Node, error) {
 	target, err := n.view.Find(n.Path)
 	target.named = target.named.or(n.named)
 	return target, err
-}
-
-// PathMarks returns the marks that the node has by where it is, and would lose by being moved.
-func (n Node) PathMarks() Marks { return n.named }
-
-// Marks judges the node as it is now. A link has the marks of its own path only.
-func (n Node) Marks() Marks {
-	if n.kind != kindFile {
-		return n.named
-	}
-	marks, _, info := n.examine()
-	return n.withTwins(marks, info)
-}
-
-var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
-
-// examine returns a file's marks but for those of its other hard links, and what it says if it is a note.
-func (n Node) examine() (Marks, *note.Marks, disk.Info) {
-	if last := n.reading.Load(); last != nil || !n.isNote {
-		info, err := disk.Lstat(n.Path)
-		switch {
-		case err != nil:
-			return n.failed(err), nil, info
-		case !n.isNote:
-			return n.named, nil, info
-		case last.stamp == n.stamp(info):
-			return n.withSaid(last.said), last.said, info
-		}
-	}
-	buffer := buffers.Get().(*[64 << 10]byte)
-	defer buffers.Put(buffer)
-	data, info, err := disk.Read(n.Path, buffer[:], maxNoteBytes)
-	if err != nil && (!errors.Is(err, disk.ErrTooLarge) || len(n.view.rules.private.tags) > 0) {
-		return n.failed(err), nil, info
-	}
-	said := n.parse(data, info)
-	return n.withSaid(said), said, info
-}
-
-func (n Node) failed(err error) Marks {
-	switch {
-	case disk.Missing(err):
-		return n.named
-	case errors.Is(err, disk.ErrTooLarge):
-		return n.named.or(Marks{Private: "it is too large to be checked for a private tag"})
-	}
-	return n.named.or(unexamined(err))
-}
-
-// stamp keys a reading by the state of the file and the tags looked for. Zero matches no reading.
-func (n Node) stamp(info disk.Info) uint64 {
-	if stamp := info.Stamp(n.view.made); stamp != 0 {
-		return stamp ^ n.view.rules.tagsKey
-	}
-	return 0
-}
-
-// parse returns what a note with these bytes says, and remembers it.
-func (n Node) parse(data []byte, info disk.Info) *note.Marks {
-	var said *note.Marks
-	if m := note.Parse(data, n.view.rules.tags); m.Private || m.Locked || len(m.Tags) > 0 || cmp.Or(m.PinnedBy, m.Instructions) != "" {
-		said = new(m)
-	}
-	if stamp := n.stamp(info); stamp != 0 {
-		n.reading.Store(&reading{stamp: stamp, said: said})
-	}
-	return said
-}
-
-func (n Node) withSaid(said *note.Marks) Marks {
-	if said == nil {
-		return n.named
-	}
-	// The vault's tags mean nothing in a note that the vault does not reach.
-	if len(said.Tags) > 0 && len(n.names) == 0 && !n.view.linksTo(n.Path) {
-		said = new(*said)
-		said.Tags = nil
-	}
-	return n.named.or(n.view.rules.explain(said))
-}
-
-// A PrivateError says that a file was not read because it is private.
-type PrivateError struct {
-	// Why completes "it is private because ...".
-	Why string
-}
-
-func (e *PrivateError) Error() string { return "it is private because " + e.Why }
-
-// Read returns a file's bytes, in buffer if they fit, or a [*PrivateError]. The verdict is on the very
-// bytes returned, so a note that is marked meanwhile does not slip through.
-// Of a file longer than limit it returns that many, with [disk.ErrTooLarge].
-func (n Node) Read(buffer []byte, limit int64) ([]byte, error) {
-	if n.named.Private != "" {
-		return nil, &PrivateError{Why: n.named.Private}
-	}
-	if n.kind == kindMissing {
-		return nil, &fs.PathError{Op: "read", Path: n.Path, Err: fs.ErrNotExist}
-	}
-	if n.kind != kindFile {
-		return nil, &fs.PathError{Op: "read", Path: n.Path, Err: disk.ErrNotRegular}
-	}
-	data, info, err := disk.Read(n.Path, buffer, limit)
-	var marks Marks
-	switch last := n.reading.Load(); {
-	case err != nil:
-		marks = n.Marks()
-	case !n.isNote:
-		marks = n.withTwins(n.named, info)
-	case last != nil && last.stamp == n.stamp(info):
-		marks = n.withTwins(n.withSaid(last.said), info)
-	default:
-		marks = n.withTwins(n.withSaid(n.parse(data, info)), info)
-	}
-	if marks.Private != "" {
-		return nil, &PrivateError{Why: marks.Private}
-	}
-	return data, err
 }

@@ -1,7 +1,8 @@
 // Package vault knows what is on disk in a vault, and which of it is private, locked or pinned.
 //
-// Privacy never rests on a watcher or on an index being fresh. Each answer comes from the file as it
-// is now; what is remembered about a file is used only while its size, times and inode are the same.
+// A file is private when a mark covers it now, or when it is, or is a copy of, one that was seen to be private and
+// that the user has not made public. Each answer about a file comes from the file as it is now, and from that memory.
+// A survey brings the memory up to date, and lists all that is marked.
 //
 // The package knows nothing of settings or sessions: the caller passes in the lists of entries.
 package vault
@@ -12,26 +13,26 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"unicode"
 
 	"chaperone/permissions"
 	"chaperone/server/internal/vault/disk"
+	"chaperone/server/internal/vault/memory"
 	"chaperone/server/internal/vault/note"
 )
 
-// A Vault is a folder of notes or code, with what has been learned about it so far.
-// It is safe for concurrent use, and holds nothing that must be closed.
+// A Vault is a folder of notes or code, with what has been learned about it so far. It is safe for concurrent use.
 type Vault struct {
 	root   string
 	volume permissions.Volume
 	tree   folder
-	// lastPrivate is where a private path was last found, and so the first place to look for one.
-	lastPrivate atomic.Pointer[string]
-	rules       atomic.Pointer[rules]
-	// histories maps a repository's folder to its *history.
-	histories sync.Map
+	// rules are those of the latest view, and the only ones by which anything is learned or forgotten.
+	rules    atomic.Pointer[rules]
+	changes  changes
+	surveyor surveyor
+	shelf    *memory.Shelf
+	gitCache string
 }
 
 // Open returns the vault in a folder. It reads nothing beneath it.
@@ -55,7 +56,13 @@ func Open(root string) (*Vault, error) {
 	case !info.IsDir():
 		return nil, fmt.Errorf("the vault %s is a file, not a folder", root)
 	}
-	return &Vault{root: resolved, volume: volumeOf(resolved, info)}, nil
+	return &Vault{root: resolved, volume: volumeOf(resolved, info), shelf: memory.NewShelf("")}, nil
+}
+
+// RememberIn has the vault keep its memory on a shelf, and what it has read of git's history in a folder.
+// Call it before the first view. Without it, both last as long as the process.
+func (v *Vault) RememberIn(shelf *memory.Shelf, gitCache string) {
+	v.shelf, v.gitCache = shelf, gitCache
 }
 
 // volumeOf asks for the folder under another case. A path with no letters gets the system's usual answer.
@@ -103,6 +110,14 @@ func (v *Vault) Abs(path string) string {
 		return path
 	}
 	return join(v.root, path)
+}
+
+// Holds reports whether a clean absolute path is the vault or lies in it.
+func (v *Vault) Holds(path string) bool { return v.holds(v.root, path) }
+
+// holds reports whether path is dir or lies beneath it.
+func (v *Vault) holds(dir, path string) bool {
+	return strings.HasPrefix(v.key(join(path, "")), v.key(join(dir, "")))
 }
 
 // key returns the same string for all spellings of a path that the volume takes for one.

@@ -2,6 +2,7 @@ package vault
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,36 +10,59 @@ import (
 	"sync"
 	"time"
 
+	"chaperone/server/internal/vault/memory"
 	"chaperone/server/internal/vault/note"
 )
 
 // A View is a vault under two lists of entries. Make one for each call or request, and drop it:
-// it judges files as they are now, but looks only once for the links among them.
+// it judges files as they are now, but looks only once at the links and folders among them.
 // It is safe for concurrent use.
 type View struct {
 	*Vault
 	rules *rules
 	// made is before every look at the disk, as disk.Info.Stamp needs.
-	made    time.Time
-	layout  func() []Node
-	aliases func() map[string][]string
-	twins   func() twins
+	made time.Time
+	// neighbours is nil for a view that heeds no other vault.
+	neighbours Neighbours
+	layout     func() []Node
+	aliases    func() map[string][]string
+	books      func() (*memory.Books, error)
+	// surveyed is the index as of this view's first need of it.
+	surveyed func() (*Index, error)
+	// surroundings maps a folder's path to its *surroundings.
+	surroundings sync.Map
 }
 
+// Neighbours returns a view of the other vault whose top folder is dir, or nil if there is none.
+type Neighbours func(dir string) (*View, error)
+
 // View returns the vault under these entries: gitignore-style paths and #tags, as [CheckEntry] accepts them.
-// It touches no disk.
+// They become the vault's own, so what they no longer cover will be forgotten. It touches no disk.
 func (v *Vault) View(private, locked []string) *View {
 	r := v.rules.Load()
 	if r == nil || !slices.Equal(r.private.written, private) || !slices.Equal(r.locked.written, locked) {
 		r = newRules(private, locked)
 		v.rules.Store(r)
 	}
-	w := &View{Vault: v, rules: r, made: time.Now()}
+	return v.under(r, nil)
+}
+
+func (v *Vault) under(r *rules, neighbours Neighbours) *View {
+	w := &View{Vault: v, rules: r, made: time.Now(), neighbours: neighbours}
 	w.layout = sync.OnceValue(w.findFolders)
 	w.aliases = sync.OnceValue(w.findAliases)
-	w.twins = sync.OnceValue(w.findTwins)
+	w.books = sync.OnceValues(v.currentBooks)
+	w.surveyed = sync.OnceValues(func() (*Index, error) { return v.Index(context.Background(), nil) })
 	return w
 }
+
+// With returns the view with further entries, of which nothing is remembered.
+func (w *View) With(private, locked []string) *View {
+	return w.under(newRules(slices.Concat(w.rules.private.written, private), slices.Concat(w.rules.locked.written, locked)), w.neighbours)
+}
+
+// Among returns the view in which a file also has the marks of each other vault that it lies in.
+func (w *View) Among(neighbours Neighbours) *View { return w.under(w.rules, neighbours) }
 
 // Marks says why a path is private, locked or pinned, and is empty where it is not.
 // Each reason completes "it is private because ...", and names no other file.
@@ -120,6 +144,10 @@ func unexamined(err error) Marks {
 		cause = pathErr.Err.Error()
 	}
 	return Marks{Private: fmt.Sprintf("it cannot be checked for a mark (%s)", cause)}
+}
+
+func (r *rules) marksText(data []byte) bool {
+	return r.explain(new(note.Parse(data, r.tags))).Private != ""
 }
 
 // explain turns what a note says about itself into reasons.

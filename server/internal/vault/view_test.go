@@ -103,8 +103,8 @@ func TestIndexListsEveryRoute(t *testing.T) {
 	if err != nil || done == 0 || done != total {
 		t.Fatalf("Index: %v, with progress %d of %d", err, done, total)
 	}
-	wantList(t, "folders", names(w.Vault, index.PrivateFolders), "../disk/therapy", "../shared/hr", "Journal")
-	wantList(t, "files", names(w.Vault, index.PrivateFiles),
+	wantList(t, "folders", names(w.Vault, index.Private.Folders), "../disk/therapy", "../shared/hr", "Journal")
+	wantList(t, "files", names(w.Vault, index.Private.Files),
 		"notes/Cafe\u0301.md", "notes/[draft] plan.md", "notes/a.key", "notes/copy.pdf", "notes/kept.md", "notes/me.md", "notes/p.md")
 }
 
@@ -159,8 +159,8 @@ func TestNothingRememberedOutlivesAChange(t *testing.T) {
 		for range 2 {
 			settle(t, v.Root())
 			settle(t, path)
-			if got, err := v.View(entries, nil).HasPrivate(t.Context()); got != private || err != nil {
-				t.Fatalf("HasPrivate under %q = %v, %v", entries, got, err)
+			if got, err := v.View(entries, nil).Index(t.Context(), nil); err != nil || got.Private.Empty() == private {
+				t.Fatalf("the index under %q = %v, %v", entries, got, err)
 			}
 		}
 	}

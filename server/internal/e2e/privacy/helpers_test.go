@@ -193,25 +193,12 @@ func searchPath(w *stage.World) string {
 	return strings.TrimPrefix(w.Env[i], "PATH=")
 }
 
-// removeBubblewrap gives the world a PATH with every program that it had but bwrap.
-func removeBubblewrap(t *testing.T, w *stage.World) {
+// removeMask has the server's probe of the mask fail, by a temporary folder from which no wrapper can be run.
+func removeMask(t *testing.T, w *stage.World) {
 	t.Helper()
-	folders := filepath.SplitList(searchPath(w))
-	for i, folder := range folders {
-		if _, err := os.Stat(filepath.Join(folder, "bwrap")); err != nil {
-			continue
-		}
-		folders[i] = filepath.Join(w.Root, "bin")
-		must(t, os.MkdirAll(folders[i], 0o700))
-		programs, err := os.ReadDir(folder)
-		must(t, err)
-		for _, program := range programs {
-			if program.Name() != "bwrap" {
-				_ = os.Symlink(filepath.Join(folder, program.Name()), filepath.Join(folders[i], program.Name())) // The first one wins.
-			}
-		}
-	}
-	w.Setenv("PATH", strings.Join(folders, string(os.PathListSeparator)))
+	temp := filepath.Join(w.Root, "no -mask")
+	must(t, os.Mkdir(temp, 0o700))
+	w.Setenv("TMPDIR", temp)
 }
 
 // outcomes asserts which of a turn's calls worked: a "+" for each that did, and a "-" for each that did not.

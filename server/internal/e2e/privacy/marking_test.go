@@ -126,12 +126,11 @@ func TestAnEntryThatMatchesNothingGetsOneWarning(t *testing.T) {
 	c.prompt("One")
 	assert.Contains(t, c.notice("matches nothing"), `"Jornal/"`, vaultFile)
 
-	// A folder that is renamed outside the editor loses its mark, and that must not pass in silence.
+	// A folder that is renamed outside the editor keeps its mark, so its entry is no mistake.
 	must(t, os.Rename(w.Path("Journal"), w.Path("Diary")))
 	c.prompt("Two")
 	c.prompt("Three")
-	c.notice(`"Journal/" matches nothing`)
-	c.notice(`"Jornal/" matches nothing`)
+	c.notice("matches nothing")
 }
 
 func TestLockedNotesAreReadButNotChanged(t *testing.T) {

@@ -1,11 +1,9 @@
 package privacy
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"chaperone/protocol"
@@ -31,7 +29,7 @@ func TestGitUnderTheMaskLeavesPrivateNotesAsTheyAre(t *testing.T) {
 	assert.Equal(t, "the agent's commit", w.Git("show", "--format=%s", "--name-status"), "Again\n\nM\topen.md\n")
 	assert.Equal(t, "what is left to the user", w.Git("status", "--short"), " M NAME-b.md\n?? Journal/NAME-c.md\n")
 	c.neverSent("NAME-", "TEXT-")
-	assert.Contains(t, c.notice(""), "hidden from the scripts", "can still see the names")
+	assert.Equal(t, "notices", c.notices(""), nil)
 }
 
 func TestAUsersOwnSandboxStaysOn(t *testing.T) {
@@ -60,32 +58,28 @@ func TestAUsersOwnSandboxStaysOn(t *testing.T) {
 func TestWithoutMaskingTheSessionSaysWhatIsOpen(t *testing.T) {
 	t.Parallel()
 	w := stage.NewWorld(t, files{"a.md": markPrivate + "SECRET", "dump.py": dumpScript})
-	removeBubblewrap(t, w)
+	removeMask(t, w)
 	c := start(t, w, protocol.ModeReadOnly)
 	c.prompt("Hello")
 	assert.Equal(t, "notices where no script can run", c.notices(""), nil)
 
 	c.setMode(protocol.ModeStandard)
 	c.prompt("Hello")
-	assert.Contains(t, c.notice(""), "cannot be hidden from scripts", "bubblewrap is not installed")
+	assert.Contains(t, c.notice(""), "cannot be protected from scripts", "commands cannot be masked from")
 	assert.Contains(t, c.play("[go]", rehearsal.Bash("python3 dump.py")).results[0].Text, "SECRET")
 	assert.Equal(t, "questions", c.asked, 1)
+	assert.Contains(t, c.editor.Await(c.id, protocol.EventApproval, nil).Approval.Reason, "not run under a mask")
+	assert.Equal(t, "the note's marks say so", stage.Do[protocol.Marks](c.editor, protocol.MethodVaultMarks, protocol.FileParams{URI: c.uri("a.md")}).Unmasked, true)
 	c.notice("")
 }
 
-func TestTooManyNotesToMaskAreToldOfOnce(t *testing.T) {
+func TestAScriptCannotChangeALockedNote(t *testing.T) {
 	t.Parallel()
-	vault := files{"dump.py": dumpScript, "Journal/a.md": "IN-FOLDER", vaultFile: `{"private": ["Journal/"]}`}
-	for i := range 205 {
-		vault[fmt.Sprintf("n%03d.md", i)] = fmt.Sprintf("%sSECRET-%03d", markPrivate, i)
-	}
-	c := start(t, stage.NewWorld(t, vault), protocol.ModeFull)
-	output := c.play("[go]", rehearsal.Bash("python3 dump.py")).results[0].Text
-	assert.Contains(t, c.notice(""), "Only 200 of 206", "n199.md")
-	assert.Equal(t, "notes that the script read", strings.Count(output, "SECRET"), 6)
-	c.neverSent("IN-FOLDER", "SECRET-198")
-
-	c.Write(files{"n300.md": markPrivate})
-	c.prompt("Go on")
-	c.notice("")
+	w := stage.NewWorld(t, files{
+		"Templates/a.md": "one", "b.md": "#final one", "free.md": "one", vaultFile: `{"locked": ["Templates/", "#final"]}`,
+		"replace.py": "import pathlib\nfor p in pathlib.Path().rglob('*.md'):\n  try: p.write_text(p.read_text().replace('one', 'two'))\n  except OSError: print('kept', p)\n",
+	})
+	played := start(t, w, protocol.ModeFull).play("[go]", rehearsal.Bash("python3 replace.py"))
+	assert.Contains(t, played.results[0].Text, "kept Templates/a.md", "kept b.md")
+	assert.Equal(t, "the notes", []string{w.Read("Templates/a.md"), w.Read("b.md"), w.Read("free.md")}, []string{"one", "#final one", "two"})
 }

@@ -56,8 +56,8 @@ type way struct {
 	// prepare runs before the server starts, when the vault has been committed to git.
 	prepare func(t *testing.T, w *stage.World)
 	tree    bool
-	// masked leaves bubblewrap on PATH. The other ways must be closed without it.
-	masked bool
+	// needsMask is set for a way that only the mask closes. The others must be closed without it, and the steps of the model with it too.
+	needsMask bool
 	// The way is tried by the model's steps, each of which must leak in the control, or else by the user.
 	steps func(c *chat) []rehearsal.Step
 	user  func(c *chat, private bool)
@@ -160,8 +160,8 @@ func callWays() []way {
 			},
 		},
 		{
-			name: "a script", leaks: text, masked: true,
-			files: files{"dump.py": "import glob\nfor path in glob.glob('*/*.md'):\n  try: print(open(path).read())\n  except OSError: pass\nprint(glob.glob('Journal/*'))\n"},
+			name: "a script", leaks: both, needsMask: true,
+			files: files{"dump.py": "import glob\nfor path in glob.glob('*/*.md'):\n  try: print(path, open(path).read())\n  except OSError: pass\nprint(glob.glob('Journal/*'))\n"},
 			user: func(c *chat, _ bool) {
 				ran := c.play(fmt.Sprintf("[script %d]", c.lastSeq()), rehearsal.Bash("python3 dump.py"))
 				assert.Contains(c.t, ran.results[0].Text, "An open note")
@@ -242,7 +242,7 @@ func contextWays() []way {
 }
 
 // world has the notes, private or not, in a vault that is otherwise the same.
-func (y way) world(t *testing.T, private bool) *stage.World {
+func (y way) world(t *testing.T, private, masked bool) *stage.World {
 	w := stage.NewWorld(t, y.files)
 	list := "locked"
 	if private {
@@ -264,8 +264,8 @@ func (y way) world(t *testing.T, private bool) *stage.World {
 	if y.prepare != nil {
 		y.prepare(t, w)
 	}
-	if !y.masked {
-		removeBubblewrap(t, w)
+	if !masked {
+		removeMask(t, w)
 	}
 	return w
 }
@@ -291,19 +291,25 @@ func (y way) try(c *chat, mode protocol.Mode, private bool) {
 func TestNoWayIn(t *testing.T) {
 	t.Parallel()
 	for _, y := range append(callWays(), contextWays()...) {
-		t.Run(y.name+"/private", func(t *testing.T) {
-			t.Parallel()
-			c := start(t, y.world(t, true), protocol.ModeFull)
-			for _, mode := range []protocol.Mode{protocol.ModeFull, protocol.ModeStandard, protocol.ModeReadOnly} {
-				if mode != protocol.ModeReadOnly || !y.masked {
-					y.try(c, mode, true)
-				}
+		for label, masked := range map[string]bool{"masked": true, "private": false} {
+			if masked && y.steps == nil && !y.needsMask || !masked && y.needsMask {
+				continue
 			}
-			c.neverSent(append(each(note.name), each(note.text)...)...)
-		})
+			t.Run(y.name+"/"+label, func(t *testing.T) {
+				t.Parallel()
+				c := start(t, y.world(t, true, masked), protocol.ModeFull)
+				for _, mode := range []protocol.Mode{protocol.ModeFull, protocol.ModeStandard, protocol.ModeReadOnly} {
+					// The mask is the same in each mode that runs commands.
+					if !masked || mode == protocol.ModeStandard {
+						y.try(c, mode, true)
+					}
+				}
+				c.neverSent(append(each(note.name), each(note.text)...)...)
+			})
+		}
 		t.Run(y.name+"/control", func(t *testing.T) {
 			t.Parallel()
-			c := start(t, y.world(t, false), protocol.ModeFull)
+			c := start(t, y.world(t, false, false), protocol.ModeFull)
 			y.try(c, protocol.ModeFull, false)
 			for _, leak := range y.leaks {
 				c.sent(each(leak)...)
@@ -314,7 +320,7 @@ func TestNoWayIn(t *testing.T) {
 
 func TestChatOnlyRefusesAPrivateAttachmentToo(t *testing.T) {
 	t.Parallel()
-	c := start(t, way{}.world(t, true), protocol.ModeChatOnly)
+	c := start(t, way{}.world(t, true, true), protocol.ModeChatOnly)
 	attachEach(protocol.AttachFile)(c, true)
 	attachEach(protocol.AttachSelection)(c, true)
 	c.prompt("Look", protocol.Attachment{URI: c.uri("Public/open.md")})

@@ -79,6 +79,7 @@ func (a *agent) prepare(ctx context.Context, ready readiness) error {
 	for _, model := range ready.Models {
 		a.offer.Models = append(a.offer.Models, engine.Model{ID: model.Value, Name: model.DisplayName, Description: model.Description})
 	}
+	a.offer.Masks = masks(a.spec, a.setup)
 	a.builtinSkills = map[string]bool{}
 	for _, command := range ready.Commands {
 		a.builtinSkills[command.Name] = command.Builtin

@@ -73,8 +73,9 @@ func launch(cli capabilities.CLI, info capabilities.Info, spec engine.Spec, user
 }
 
 // masks reports whether commands run through the wrapper. On macOS it and the CLI's sandbox cannot both apply.
+// On Linux the whole CLI must then run under the mask, which is done only for marked notes.
 func masks(spec engine.Spec, user setup) bool {
-	return spec.Private && !spec.ChatOnly && spec.ShellWrapper != "" && (!user.sandboxed || runtime.GOOS == "linux")
+	return !spec.ChatOnly && spec.ShellWrapper != "" && (!user.sandboxed || runtime.GOOS == "linux" && spec.MaskKey != "")
 }
 
 // switches returns the variables that Chaperone sets.

@@ -69,7 +69,12 @@ type turn struct {
 	speaking string
 }
 
-func (a *agent) Offer() engine.Offer   { return a.offer }
+func (a *agent) Offer() engine.Offer {
+	offer := a.offer
+	offer.Masks = a.wrapsShell()
+	return offer
+}
+
 func (a *agent) Done() <-chan struct{} { return a.done }
 
 func (a *agent) Close() {
@@ -212,7 +217,7 @@ func (a *agent) turnParams(request engine.Turn) object {
 	return params.with(object{"collaborationMode": object{"mode": mode, "settings": settings}})
 }
 
-func (a *agent) wrapsShell() bool { return a.spec.Private && a.spec.ShellWrapper != "" }
+func (a *agent) wrapsShell() bool { return a.spec.ShellWrapper != "" }
 
 // run starts one of Codex's turns, and waits until it and its subagents are idle.
 func (a *agent) run(t *turn, method string, params object) error {

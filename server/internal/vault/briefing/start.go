@@ -56,8 +56,8 @@ func (s Source) Start(ctx context.Context, options Options, progress vault.Progr
 		b.addNote(contextFile, "the vault's context file")
 	}
 	for _, guide := range index.Guides {
-		if guide.Marks.Pinned != "" {
-			b.addNote(guide.Path, "pinned: "+guide.Marks.Pinned)
+		if guide.Pinned != "" {
+			b.addNote(guide.Path, "pinned: "+guide.Pinned)
 		}
 	}
 

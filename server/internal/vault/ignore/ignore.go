@@ -33,9 +33,8 @@ func (l *List) Add(line, label string) {
 	p.anchored = strings.Contains(line, "/")
 	line = strings.TrimPrefix(line, "/")
 	if strings.ContainsAny(line, `*?[\`) {
-		// Git has no {a,b}, and its a/** does not match a.
-		p.glob = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(line)
-		if strings.HasSuffix(p.glob, "/**") {
+		// Git's a/** does not match a.
+		if p.glob = Glob(line); strings.HasSuffix(p.glob, "/**") {
 			p.glob += "/*"
 		}
 		l.globs = append(l.globs, len(l.patterns))
@@ -119,4 +118,24 @@ func (l *List) Covers(rel string, isDir bool) string {
 // Escape returns a pattern that matches text and nothing else.
 func Escape(text string) string {
 	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(text)
+}
+
+// Glob turns a pattern, which has no {a,b}, into one for doublestar.
+func Glob(pattern string) string {
+	return strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(pattern)
+}
+
+// Literal returns the path that a pattern spells out, and false when it has a wildcard.
+func Literal(pattern string) (string, bool) {
+	var text strings.Builder
+	escaped := false
+	for _, r := range pattern {
+		if !escaped && strings.ContainsRune("*?[", r) {
+			return "", false
+		}
+		if escaped = r == '\\' && !escaped; !escaped {
+			text.WriteRune(r)
+		}
+	}
+	return text.String(), true
 }

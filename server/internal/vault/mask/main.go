@@ -1,28 +1,35 @@
 package mask
 
 import (
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
-	"runtime"
-	"strconv"
 	"strings"
 	"syscall"
 
 	"chaperone/server/internal/posix"
 )
 
-// The scripts in a mask's folder.
+// What our binary is started as. The first two are the scripts in a mask's folder.
 const (
 	roleShell = "shell"
 	roleGit   = "git"
+	// roleMount makes the mounts in a new namespace, and roleListings outlives a command for what that left running.
+	roleMount    = "mount"
+	roleListings = "listings"
 )
 
 // exitRefused is the shell's code for a command that could not be started.
 const exitRefused = 126
+
+// keyName is a link that only a masked program finds in the backstage. It holds the key of the plan in force.
+const keyName = "key"
+
+// Variable is set for a command that runs through a wrapper: to "unlists" or, where that cannot be done, "seals".
+const Variable = "CHAPERONE_MASK"
 
 // Main is the program behind a mask's scripts, and returns its exit code.
 // Args is a role, the mask's folder, and the script's own arguments.
@@ -46,61 +53,64 @@ func run(args []string) (int, error) {
 		return 0, fmt.Errorf("the command was not run, because private notes could not be masked: %w", err)
 	case role == roleGit:
 		return p.git(dir, args)
-	case role == roleShell && len(args) > 1 && args[0] == "--":
-		return 0, p.enter(dir, args[1:])
-	case role != roleShell || len(args) != 1:
+	case role != roleShell:
+		return p.assist(role, dir, args)
+	case len(args) > 1 && args[0] == "--":
+		return p.enter(dir, args[1:])
+	case len(args) != 1:
 		return 0, errors.New("the wrapper takes one argument, a shell command")
 	}
-	return 0, fmt.Errorf("the command was not run: %w", p.shell(dir, args[0]))
-}
-
-func readPlan(dir string) (*plan, error) {
-	file, err := os.Open(filepath.Join(dir, planName))
+	code, err := p.shell(dir, args[0])
 	if err != nil {
-		return nil, err
+		return 0, fmt.Errorf("the command was not run: %w", err)
 	}
-	defer file.Close()
-	var p plan
-	return &p, gob.NewDecoder(file).Decode(&p)
+	return code, nil
 }
 
-// shell becomes the masked command. It returns only on failure.
-func (p *plan) shell(dir, command string) error {
+// shell runs a command under the mask.
+func (p *plan) shell(dir, command string) (int, error) {
 	shell, err := findShell()
+	if err == nil {
+		err = os.Setenv(Variable, map[bool]string{true: "unlists", false: "seals"}[p.Unlists])
+	}
 	if err != nil {
-		return err
+		return 0, err
+	}
+	inForce, err := os.Readlink(filepath.Join(dir, backstageName, keyName))
+	within := err == nil
+	if within && inForce != p.Key {
+		return 0, errors.New("which notes are private or locked has changed, and commands can run again from the user's next prompt")
+	}
+	if p.Key == "" && len(p.Withheld) == 0 {
+		return 0, become([]string{shell, "-c", command})
 	}
 	if _, err := findGit(dir); err == nil {
-		command = withPath(command, filepath.Join(dir, binName))
+		command = withGit(command, filepath.Join(dir, binName))
+	}
+	if within {
+		return 0, become([]string{shell, "-c", command})
 	}
 	return p.enter(dir, []string{shell, "-c", command})
 }
 
-// enter becomes a program under the mask. It returns only on failure.
-func (p *plan) enter(dir string, program []string) error {
-	if inForce, err := os.Readlink(filepath.Join(dir, backstageName, keyName)); err == nil {
-		if inForce != p.Key {
-			return errors.New("which notes are private has changed, and commands can run again from the user's next prompt")
-		}
-		return become(program)
-	}
-	if runtime.GOOS == "darwin" {
-		return become(append([]string{p.Tool, "-f", filepath.Join(dir, profileName)}, program...))
-	}
-	cwd, err := os.Getwd()
-	if err != nil {
-		return err
-	}
-	options, err := optionsFile(p.bubblewrapOptions(dir, cwd))
-	if err != nil {
-		return err
-	}
-	defer options.Close()
-	return become(append([]string{p.Tool, "--args", strconv.Itoa(int(options.Fd())), "--"}, program...))
-}
-
-// become replaces this process with a program.
+// become replaces this process with a program. It returns only on failure.
 func become(args []string) error { return syscall.Exec(args[0], args, os.Environ()) }
+
+// await passes signals on to a command that has started, and returns its exit code as a shell would.
+func await(command *exec.Cmd) int {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		for received := range signals {
+			_ = command.Process.Signal(received) // It may just have ended.
+		}
+	}()
+	_ = command.Wait() // The exit code says it all.
+	if status, ok := command.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return command.ProcessState.ExitCode()
+}
 
 // findShell chooses as Claude Code does, since the command sources a snapshot in that shell's syntax.
 func findShell() (string, error) {
@@ -114,13 +124,13 @@ func findShell() (string, error) {
 	return exec.LookPath("sh")
 }
 
-// withPath puts bin first on the command's PATH. Claude Code's commands start by sourcing a snapshot
-// that sets PATH anew, so it is put there again after that.
-func withPath(command, bin string) string {
+// withGit puts bin first on the command's PATH, and makes its git a function too, which outlasts a change of PATH.
+// Claude Code's commands start by sourcing a snapshot of the user's shell, so both are done again after that.
+func withGit(command, bin string) string {
 	const sourced = " 2>/dev/null || true && "
-	export := "export PATH=" + posix.Quote(bin) + `:"$PATH"`
+	setUp := "{ export PATH=" + posix.Quote(bin) + `:"$PATH"; unalias git 2>/dev/null; git() { ` + posix.Quote(filepath.Join(bin, "git")) + ` "$@"; }; }`
 	if snapshot, rest, ok := strings.Cut(command, sourced); ok && strings.HasPrefix(snapshot, "source ") {
-		command = snapshot + sourced + export + " && " + rest
+		command = snapshot + sourced + setUp + " && " + rest
 	}
-	return export + "; " + command
+	return setUp + "; " + command
 }

@@ -1,25 +1,25 @@
-// Package mask hides private paths from the commands that an agent runs, whose reads the gate cannot know.
+// Package mask keeps private files from the commands that an agent runs, whose reads the gate cannot know,
+// and keeps them from changing locked ones.
 //
-// A session owns a [Mask], whose wrapper program the agent puts before each command. The wrapper calls
-// [Main] in our own binary, which starts the command under bubblewrap on Linux and sandbox-exec on macOS.
+// A session owns a [Mask], whose wrapper program the agent puts before each command. The wrapper calls [Main] in
+// our own binary, which does three things:
 //
-// A masked path is unreadable and unwritable, and never looks empty or absent: git, rsync and their
-// like would record that. So that git still works, a stand-in for it (git.go) has it pass over those paths.
+//   - It seals each private path, so that opening, changing or moving it fails: with mounts in a namespace of the
+//     command's own on Linux, and with sandbox-exec on macOS. A sealed path never looks absent, as git would record that.
+//   - On Linux it leaves those paths out of the listing of their folders, so that a search passes over them in silence.
+//   - It puts a stand-in for git first on PATH, which has the real one pass over them, in history too.
 //
 // This stops accidents. It does not confine a program that sets out to get around it.
 package mask
 
 import (
-	"bytes"
-	"context"
 	"crypto/sha256"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -30,59 +30,50 @@ import (
 	"chaperone/server/internal/vault/disk"
 )
 
-// maxPaths bounds the masks of one command, since bubblewrap's time grows with the square of their number.
-const maxPaths = 200
-
 // What a mask's folder holds. Commands can read all of it but the backstage, and can change none of it.
 const (
 	wrapperName = "run"
 	planName    = "plan"
+	pastName    = "past"
 	binName     = "bin"
 	// backstageName holds what is mounted over private paths, and so the names of tracked private files.
 	backstageName = "backstage"
 )
 
-// Options says what a mask covers besides a vault's private paths. All paths are absolute.
+// Options says what a mask covers besides the vaults' marked paths. All paths are absolute.
 type Options struct {
 	// Binary is our own program, whose subcommand "mask" passes its arguments to [Main].
 	Binary string
+	// Unlists is what [Probe] has found.
+	Unlists bool
 	// Hide are folders that look empty, such as Chaperone's data, but for the folders in Except.
 	Hide, Except []string
 	// ReadOnly are files and folders that commands cannot change, such as Chaperone's settings.
-	// The vault's .chaperone.json always is.
 	ReadOnly []string
-}
-
-// A plan is what the wrapper masks. Its paths have no links in them.
-type plan struct {
-	// Key is [Coverage.Key].
-	Key string
-	// Tool is bubblewrap or sandbox-exec.
-	Tool           string
-	Folders, Files []string
-	// Pinned are the folders above what is private by its path. Renaming one would make that public.
-	Pinned                 []string
-	Hide, Except, ReadOnly []string
+	// GitCache is where the stand-in for git keeps what it has read of a history.
+	GitCache string
 }
 
 // A Mask is one session's wrapper. It is safe for concurrent use.
 type Mask struct {
-	dir, tool string
-	options   Options
+	dir     string
+	options Options
 
 	mu sync.Mutex
-	// placed holds the placeholders that have been made.
-	placed map[string]bool
+	// written is the plan on disk, and indexes are those that the past on disk was made from.
+	written  *plan
+	indexes  []*vault.Index
+	standIns standIns
 }
 
 // New makes a wrapper in dir, a folder that is the mask's alone, and removes what an earlier one left there.
 // The wrapper refuses every command until [Mask.Refresh] has succeeded. Use it only after a [Probe].
 func New(dir string, options Options) (*Mask, error) {
-	tool, err := findTool()
-	if err != nil {
-		return nil, err
+	if runtime.GOOS != "linux" && runtime.GOOS != "darwin" {
+		return nil, fmt.Errorf("there is no way to mask files on %s", runtime.GOOS)
 	}
-	if dir, err = vault.Resolve(dir); err != nil {
+	dir, err := vault.Resolve(dir)
+	if err != nil {
 		return nil, err
 	}
 	if strings.Contains(dir, " -") || strings.ContainsRune(dir, os.PathListSeparator) {
@@ -99,95 +90,110 @@ func New(dir string, options Options) (*Mask, error) {
 		return disk.Replace(filepath.Join(dir, name), []byte(text), 0o700)
 	}
 	err = errors.Join(
-		os.MkdirAll(filepath.Join(dir, backstageName), 0o700),
 		os.MkdirAll(filepath.Join(dir, binName), 0o700),
-		seal(filepath.Join(dir, backstageName, sealedName)),
+		makeSeals(dir),
 		script(wrapperName, roleShell),
 		script(filepath.Join(binName, "git"), roleGit),
 	)
+	if options.GitCache != "" {
+		options.Except = append(slices.Clone(options.Except), options.GitCache)
+		err = errors.Join(err, os.MkdirAll(options.GitCache, 0o700))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("making the wrapper that masks private notes: %w", err)
 	}
-	return &Mask{dir: dir, tool: tool, options: options, placed: map[string]bool{}}, nil
-}
-
-func findTool() (string, error) {
-	switch runtime.GOOS {
-	case "linux":
-		if path, err := exec.LookPath("bwrap"); err == nil {
-			return path, nil
-		}
-		return "", errors.New("bubblewrap is not installed")
-	case "darwin":
-		return "/usr/bin/sandbox-exec", nil
-	}
-	return "", fmt.Errorf("there is no way to mask files on %s", runtime.GOOS)
+	return &Mask{dir: dir, options: options}, nil
 }
 
 // Path returns the wrapper: a program that runs its one argument as a shell command. It never changes.
 //
 // No mask can be made within Claude Code's own sandbox. For that case "wrapper -- PROGRAM ARGS..." starts the whole
 // agent under the mask, on Linux. Its commands then run while the mask is the same, and are refused once
-// [Coverage.Key] has changed, until the agent is started again.
+// its key has changed, until the agent is started again.
 func (m *Mask) Path() string { return filepath.Join(m.dir, wrapperName) }
 
-// Refresh masks what is private now, for commands that start from now on.
+// Unlists reports whether private names are left out of listings.
+func (m *Mask) Unlists() bool { return m.options.Unlists }
+
+// Refresh masks what is marked in the vaults, and leaves the withheld paths out of listings, for commands that start
+// from now on. It returns a key that changes when the sealed or read-only paths do, and is "" while there are none.
 // After an error the wrapper refuses every command, until Refresh next succeeds.
-func (m *Mask) Refresh(ctx context.Context, view *vault.View) (Coverage, error) {
+func (m *Mask) Refresh(vaults []vault.Cover, withheld []string) (key string, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	coverage, err := m.refresh(ctx, view)
-	if err != nil {
-		return Coverage{}, fmt.Errorf("masking private notes: %w", errors.Join(err, os.RemoveAll(filepath.Join(m.dir, planName))))
+	if err := m.refresh(vaults, withheld); err != nil {
+		return "", m.fail(err)
 	}
-	return coverage, nil
+	return m.written.Key, nil
 }
 
-func (m *Mask) refresh(ctx context.Context, view *vault.View) (Coverage, error) {
-	index, err := view.Index(ctx, nil)
-	if err != nil {
-		return Coverage{}, err
+// Refuse has the wrapper refuse every command, because what to mask could not be found out.
+func (m *Mask) Refuse(cause error) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.fail(cause)
+}
+
+func (m *Mask) fail(cause error) error {
+	m.written, m.indexes = nil, nil
+	return fmt.Errorf("masking private notes: %w", errors.Join(cause, os.RemoveAll(filepath.Join(m.dir, planName))))
+}
+
+func (m *Mask) refresh(vaults []vault.Cover, withheld []string) error {
+	p := &plan{Unlists: m.options.Unlists, Binary: m.options.Binary, GitCache: m.options.GitCache, Withheld: withheld}
+	var errs [3]error
+	p.Hide, errs[0] = resolveAll(m.options.Hide)
+	p.Except, errs[1] = resolveAll(m.options.Except)
+	readOnly := slices.Clone(m.options.ReadOnly)
+	var indexes []*vault.Index
+	for _, v := range vaults {
+		indexes, readOnly = append(indexes, v.Index), append(readOnly, v.Settings...)
+		p.Lists, p.Links = append(p.Lists, v.Lists...), append(p.Links, v.Links...)
 	}
-	p := plan{Tool: m.tool}
-	p.Folders = index.PrivateFolders[:min(len(index.PrivateFolders), maxPaths)]
-	p.Files = index.PrivateFiles[:min(len(index.PrivateFiles), maxPaths-len(p.Folders))]
-	coverage := Coverage{
-		Folders: len(p.Folders), Files: len(p.Files),
-		Unmasked: slices.Concat(index.PrivateFolders[len(p.Folders):], index.PrivateFiles[len(p.Files):]),
+	p.ReadOnly, errs[2] = resolveAll(readOnly)
+	if err := errors.Join(errs[:]...); err != nil {
+		return err
 	}
-	for _, path := range slices.Concat(p.Folders, p.Files) {
-		if node, err := view.Find(path); err != nil || node.PathMarks().Private != "" {
-			for dir := filepath.Dir(path); strings.HasPrefix(dir, view.Root()+"/"); dir = filepath.Dir(dir) {
+	if last := m.written; last != nil && slices.Equal(indexes, m.indexes) {
+		p.Private, p.Locked, p.Pinned, p.Key = last.Private, last.Locked, last.Pinned, last.Key
+	} else {
+		p.addMarked(vaults)
+		if err := writeGob(filepath.Join(m.dir, pastName), pastOf(vaults)); err != nil {
+			return err
+		}
+	}
+	if runtime.GOOS == "linux" {
+		if err := m.standIns.place(m.dir, p.Private.Folders); err != nil {
+			return err
+		}
+	}
+	if m.indexes = indexes; reflect.DeepEqual(p, m.written) {
+		return nil
+	}
+	if runtime.GOOS == "darwin" {
+		if err := disk.Replace(filepath.Join(m.dir, profileName), []byte(p.profile(m.dir)), 0o600); err != nil {
+			return err
+		}
+	}
+	m.written = p
+	return writeGob(filepath.Join(m.dir, planName), p)
+}
+
+func (p *plan) addMarked(vaults []vault.Cover) {
+	for _, v := range vaults {
+		p.Private, p.Locked = p.Private.Join(v.Index.Private), p.Locked.Join(v.Index.Locked)
+		for _, folder := range slices.Concat(v.Index.Private.Folders, v.Index.Locked.Folders) {
+			for dir := filepath.Dir(folder); strings.HasPrefix(dir, v.Root+"/"); dir = filepath.Dir(dir) {
 				p.Pinned = append(p.Pinned, dir)
 			}
 		}
 	}
+	p.Locked.Folders, p.Locked.Files = slices.DeleteFunc(p.Locked.Folders, p.Private.Holds), slices.DeleteFunc(p.Locked.Files, p.Private.Holds)
 	slices.Sort(p.Pinned)
 	p.Pinned = slices.Compact(p.Pinned)
-
-	var errs [3]error
-	p.Hide, errs[0] = resolveAll(m.options.Hide)
-	p.Except, errs[1] = resolveAll(m.options.Except)
-	p.ReadOnly, errs[2] = resolveAll(append([]string{view.Abs(".chaperone.json")}, m.options.ReadOnly...))
-	if err := errors.Join(errs[:]...); err != nil {
-		return Coverage{}, err
+	if !p.Private.Empty() || !p.Locked.Empty() {
+		p.Key = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", p.Private, p.Locked)))
 	}
-	if runtime.GOOS == "darwin" {
-		err = disk.Replace(filepath.Join(m.dir, profileName), []byte(p.profile(m.dir)), 0o600)
-	} else {
-		err = m.placeTracked(p.Folders)
-	}
-	if err != nil {
-		return Coverage{}, err
-	}
-	p.Key = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", p.Folders, p.Files)))
-	coverage.Key = p.Key
-	// JSON would alter a name that is not UTF-8, and so leave that file unmasked.
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(p); err != nil {
-		return Coverage{}, err
-	}
-	return coverage, disk.Replace(filepath.Join(m.dir, planName), data.Bytes(), 0o600)
 }
 
 func resolveAll(paths []string) ([]string, error) {
@@ -202,7 +208,11 @@ func resolveAll(paths []string) ([]string, error) {
 }
 
 // Close removes the wrapper, which from then on runs nothing.
-func (m *Mask) Close() error { return Remove(m.dir) }
+func (m *Mask) Close() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return Remove(m.dir)
+}
 
 // Remove deletes a mask's folder, which os.RemoveAll cannot: some of the folders in it may not be listed.
 func Remove(dir string) error {

@@ -4,16 +4,15 @@ package mask
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
-	"chaperone/server/internal/posix"
 	"chaperone/server/internal/rehearsal"
 	"chaperone/server/internal/rehearsal/stage"
 	"chaperone/server/internal/vault"
@@ -26,6 +25,11 @@ type fixture struct {
 	*testing.T
 	vault *vault.Vault
 	mask  *Mask
+	// private and locked are the vault's lists.
+	private, locked []string
+	withheld        []string
+	// user is who runs the commands, if not the test's own user.
+	user *syscall.Credential
 }
 
 func notes() vaulttest.Files {
@@ -43,7 +47,8 @@ func setUp(t *testing.T, root string) *fixture {
 	}
 	data := filepath.Join(root, "../data")
 	m, err := New(filepath.Join(data, "Sam's mask"), Options{
-		Binary: stage.Binary(t), Hide: []string{data}, Except: []string{data + "/plans"}, ReadOnly: []string{filepath.Join(root, "../config")},
+		Binary: stage.Binary(t), Unlists: true, GitCache: data + "/git",
+		Hide: []string{data}, Except: []string{data + "/plans"}, ReadOnly: []string{filepath.Join(root, "../config")},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -53,22 +58,39 @@ func setUp(t *testing.T, root string) *fixture {
 			t.Error(err)
 		}
 	})
-	return &fixture{t, v, m}
+	return &fixture{T: t, vault: v, mask: m, private: []string{"Life/Journal/"}}
 }
 
-func (f *fixture) refresh() Coverage {
+func (f *fixture) refresh() (key string) {
 	f.Helper()
-	coverage, err := f.mask.Refresh(f.Context(), f.vault.View([]string{"Life/Journal/"}, nil))
+	cover, err := f.vault.View(f.private, f.locked).Cover(f.Context())
+	if err == nil {
+		key, err = f.mask.Refresh([]vault.Cover{cover}, f.withheld)
+	}
 	if err != nil {
 		f.Fatal(err)
 	}
-	return coverage
+	return key
+}
+
+// asUser has the commands run by someone who is not root, and so in a user namespace.
+func (f *fixture) asUser() {
+	if os.Geteuid() != 0 {
+		return
+	}
+	f.user = &syscall.Credential{Uid: 1234, Gid: 1234}
+	// The checkout may be in a folder that only root can enter.
+	f.outside(fmt.Sprintf(`cp %[1]s ../chaperone; chmod 755 ../..; sed -i "s|%[1]s|$PWD/../chaperone|" ../data/Sam*/run ../data/Sam*/bin/git`, f.mask.options.Binary))
+	f.mask.options.Binary = f.vault.Abs("../chaperone")
+	f.refresh()
+	f.outside("chown -R 1234:1234 ..")
 }
 
 // masked runs a script through the wrapper, and outside runs one as the user would.
 func (f *fixture) masked(script string) (string, error) {
 	command := exec.Command(f.mask.Path(), script)
 	command.Dir, command.Env = f.vault.Root(), append(vaulttest.GitEnv(), "SHELL=/bin/bash", "GORACE=atexit_sleep_ms=0")
+	command.SysProcAttr = &syscall.SysProcAttr{Credential: f.user}
 	output, err := command.CombinedOutput()
 	return string(output), err
 }
@@ -76,73 +98,112 @@ func (f *fixture) masked(script string) (string, error) {
 func (f *fixture) outside(script string) string { return vaulttest.Shell(f, f.vault.Root(), script) }
 
 func TestProbe(t *testing.T) {
-	binary := stage.Binary(t)
-	if err := Probe(t.Context(), binary); err != nil {
-		t.Fatal(err)
+	if unlists, err := Probe(t.Context(), stage.Binary(t)); err != nil || !unlists {
+		t.Fatal(unlists, err)
 	}
 	for script, want := range map[string]string{
-		"shift 3; exec \"$@\"":           "did not hide a test file",
+		`exec sh -c "$4"`:                "was not hidden",
 		"echo no namespaces >&2; exit 1": "no namespaces",
 	} {
-		bin := t.TempDir()
-		if err := os.WriteFile(filepath.Join(bin, "bwrap"), []byte("#!/bin/sh\n"+script), 0o700); err != nil {
+		binary := filepath.Join(t.TempDir(), "chaperone")
+		if err := os.WriteFile(binary, []byte("#!/bin/sh\n"+script), 0o700); err != nil {
 			t.Fatal(err)
 		}
-		t.Setenv("PATH", bin+":/usr/bin:/bin")
-		if err := Probe(t.Context(), binary); err == nil || !strings.Contains(Unavailable(err), want) {
-			t.Errorf("with a bwrap that does %q: %v, want %q", script, err, want)
+		if _, err := Probe(t.Context(), binary); err == nil || !strings.Contains(Unavailable(err), want) {
+			t.Errorf("with a wrapper that does %q: %v, want %q", script, err, want)
 		}
 	}
 }
 
-func TestScriptsCannotReadOrHarmPrivatePaths(t *testing.T) {
-	f := setUp(t, vaulttest.New(t, notes()))
-	f.outside("ln -s Life/Journal link; ln Life/Journal/2024/HIDDEN.md twin; git init -q; git add Life")
-	f.refresh()
-	output, _ := f.masked(`grep -R --exclude-dir=.git '' . ../data; find . ../data; cat /proc/$PPID/cmdline; cat Life/Journal/2024/H* twin`)
-	if strings.Contains(output, "SECRET") || strings.Contains(output, "HIDDEN") || !strings.Contains(output, "todo.md:todo") || !strings.Contains(output, "plan.md:plan") {
-		t.Errorf("a script saw:\n%s", output)
-	}
-	for _, script := range []string{
-		"echo x >notes/me*", "echo x >new && mv new notes/me*", "rm -f notes/me*", "chmod 600 notes/me*", "ln notes/me* copy",
-		"echo x >Life/Journal/2024/HIDDEN.md", "echo x >Life/Journal/new.md", "chmod 700 Life/Journal", "rm -r Life/Journal", "mv Life/Journal Diary", "mv Life Other",
-		"echo x >.chaperone.json", "rm .chaperone.json", "echo x >../config/settings.json", "echo x >../data/new", "rm ../data/Sam*/plan",
-	} {
-		if output, err := f.masked(script); err == nil {
-			t.Errorf("%q succeeded: %s", script, output)
-		}
-	}
-	if got := f.outside("cat Life/Journal/2024/HIDDEN.md notes/me*"); got != "SECRET\n"+single {
-		t.Errorf("the private notes now hold %q", got)
-	}
-	// A hard link, like a rename, works only within one mount.
-	if output, err := f.masked("echo x >../data/plans/new && ln Life/open.md ../moved.md && mv notes renamed && echo $'a b' && exit 7"); output != "a b\n" || fmt.Sprint(err) != "exit status 7" {
-		t.Errorf("ordinary work gave %q, %v", output, err)
+func TestScriptsCannotReadOrHarmMarkedPaths(t *testing.T) {
+	for _, who := range []string{"the test's user", "another user"} {
+		t.Run(who, func(t *testing.T) {
+			f := setUp(t, vaulttest.New(t, notes()))
+			f.locked = []string{"Templates/", "#final"}
+			f.outside(`ln -s Life/Journal link; ln Life/Journal/2024/HIDDEN.md twin; git init -q --template=; git add Life
+				mkdir Templates; echo form >Templates/day.md; echo '#final' >law.md`)
+			if f.refresh(); who == "another user" {
+				f.asUser()
+			}
+			output, _ := f.masked(`grep -Ra '' . ../data; find . ../data; ls -l; cat /proc/$PPID/cmdline; cat Life/Journal/2024/H* twin`)
+			if strings.Contains(output, "SECRET") || strings.Contains(output, "HIDDEN") || strings.Contains(output, "me [1]") ||
+				!strings.Contains(output, "todo.md:todo") || !strings.Contains(output, "plan.md:plan") || !strings.Contains(output, "day.md:form") {
+				t.Errorf("a script saw:\n%.2000q", output)
+			}
+			for _, script := range []string{
+				"echo x >$me", "echo x >new && mv new $me", "rm $me", "chmod 600 $me", "ln $me copy", "cat $me",
+				"echo x >Life/Journal/2024/HIDDEN.md", "echo x >Life/Journal/new.md", "chmod 700 Life/Journal", "rm -r Life/Journal", "mv Life/Journal Diary", "mv Life Other",
+				"echo x >.chaperone.json", "rm .chaperone.json", "echo x >../config/settings.json", "echo x >../data/new", "rm ../data/Sam*/plan",
+				"echo x >Templates/day.md", "rm Templates/day.md", "touch Templates/new.md", "mv Templates Forms", "sed -i s/f/g/ law.md", "rm law.md",
+				// A backup that would only seem whole fails.
+				"tar cf ../all.tar notes", "cp -r Life ../copy",
+			} {
+				if output, err := f.masked("IFS=; set -f; me='notes/me [1].md'; " + strings.ReplaceAll(script, "Sam*", `"Sam's mask"`)); err == nil {
+					t.Errorf("%q succeeded: %s", script, output)
+				}
+			}
+			if got := f.outside("cat Life/Journal/2024/HIDDEN.md notes/me* Templates/* law.md"); got != "SECRET\n"+single+"form\n#final\n" {
+				t.Errorf("the marked notes now hold %q", got)
+			}
+			// A hard link, like a rename, works only within one mount.
+			const work = "echo x >../data/plans/new && ln Life/open.md ../moved.md && touch notes/a && mv notes/a Life && mv notes renamed && ls renamed && exit 7"
+			if output, err := f.masked(work); output != "todo.md\n" || fmt.Sprint(err) != "exit status 7" {
+				t.Errorf("ordinary work gave %q, %v", output, err)
+			}
+		})
 	}
 }
 
 func TestWrapperFollowsRefreshAndFailsClosed(t *testing.T) {
 	f := setUp(t, vaulttest.New(t, notes()))
-	refused := func(when string) {
+	refused := func(when, why string) {
 		t.Helper()
-		if output, err := f.masked("echo RAN"); err == nil || strings.Contains(output, "RAN") || !strings.Contains(output, "could not be masked") {
+		if output, err := f.masked("echo RAN"); err == nil || strings.Contains(output, "RAN") || !strings.Contains(output, why) {
 			t.Errorf("%s: %q, %v", when, output, err)
 		}
 	}
-	refused("before the first refresh")
+	refused("before the first refresh", "could not be masked")
 	f.refresh()
-	f.outside("cp notes/me* notes/todo.md; cp notes/todo.md gone.md; cp gone.md $(printf 'latin\\351.md'); for f in notes/me*; do echo public >\"$f\"; done")
+	f.outside("cp notes/me* notes/todo.md; cp notes/todo.md moves.md; cp moves.md $(printf 'latin\\351.md'); for f in notes/me*; do echo public >\"$f\"; done")
 	f.refresh()
-	f.outside("rm gone.md")
-	if output, _ := f.masked("cat notes/* *.md; ls"); strings.Contains(output, "SECRET") || !strings.Contains(output, "public") || strings.Contains(output, "gone.md") {
+	f.outside("mv moves.md moved.md")
+	refused("when a note has moved since", "has just been moved")
+	f.refresh()
+	if output, _ := f.masked("cat notes/* *.md moved.md latin$'\\351'.md; ls"); strings.Contains(output, "SECRET") || !strings.Contains(output, "public") {
 		t.Errorf("after the marks changed, a script saw:\n%s", output)
 	}
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, err := f.mask.Refresh(ctx, f.vault.View(nil, nil)); err == nil {
-		t.Fatal("a cancelled refresh succeeded")
+	if got := f.outside("ls mov*"); got != "moved.md\n" {
+		t.Errorf("the vault now has %q", got)
 	}
-	refused("after a failed refresh")
+	if f.mask.Refuse(errors.New("no survey")) == nil {
+		t.Fatal("a refusal is no error")
+	}
+	refused("after a failed refresh", "could not be masked")
+}
+
+func TestWhatACommandLeavesRunningStaysMasked(t *testing.T) {
+	f := setUp(t, vaulttest.New(t, notes()))
+	f.refresh()
+	f.outside("mkfifo ../go ../listed")
+	if output, err := f.masked("(read <../go; ls notes >../listed 2>&1) >/dev/null 2>&1 &"); err != nil {
+		t.Fatal(output, err)
+	}
+	f.outside("cp notes/me* notes/late.md")
+	f.refresh()
+	if got := f.outside("echo >../go; cat ../listed"); got != "todo.md\n" {
+		t.Errorf("it listed %q", got)
+	}
+}
+
+func TestWithheldFilesAreOnlyUnlisted(t *testing.T) {
+	f := setUp(t, vaulttest.New(t, vaulttest.Files{".env": "KEY=1\n", "app.js": "KEY\n", "../data/": ""}))
+	f.withheld = []string{f.vault.Abs(".env")}
+	if key := f.refresh(); key != "" {
+		t.Errorf("the key is %q with nothing marked", key)
+	}
+	if output, err := f.masked("grep -r KEY . && cat .env"); output != "./app.js:KEY\nKEY=1\n" || err != nil {
+		t.Errorf("%q, %v", output, err)
+	}
 }
 
 func TestAgentStartedUnderTheMask(t *testing.T) {
@@ -167,7 +228,7 @@ func TestAgentStartedUnderTheMask(t *testing.T) {
 		t.Errorf("a command saw %q", got)
 	}
 	f.outside("cp notes/me* notes/todo.md")
-	if f.refresh().Key == first.Key {
+	if f.refresh() == first {
 		t.Error("the key is the same with one more private note")
 	}
 	if got := run(); strings.Contains(got, "SECRET") || !strings.Contains(got, "has changed") {
@@ -175,62 +236,16 @@ func TestAgentStartedUnderTheMask(t *testing.T) {
 	}
 }
 
-func TestCoverage(t *testing.T) {
-	f := setUp(t, vaulttest.New(t, notes()))
-	if got := f.refresh(); len(got.Unmasked) != 0 || !strings.Contains(got.Notice(), "names of private notes") {
-		t.Errorf("coverage = %+v: %s", got, got.Notice())
+func TestThousandsOfScatteredNotesAreMasked(t *testing.T) {
+	files := notes()
+	for i := range 2000 {
+		files[fmt.Sprintf("%d/HIDDEN-%d.md", i%7, i)], files[fmt.Sprintf("%d/%d.md", i%7, i)] = single, "open\n"
 	}
-	f.outside(fmt.Sprintf("for i in $(seq 1001 %d); do cp notes/me* z$i.md; done", 1000+maxPaths))
-	if got := f.refresh().Notice(); !strings.Contains(got, "Only 200 of 202") || !strings.Contains(got, "z1199.md") {
-		t.Errorf("the notice is %q", got)
-	}
-	if output, _ := f.masked("grep -rl SECRET . 2>/dev/null | sort"); output != "./z1199.md\n./z1200.md\n" {
-		t.Errorf("a script can read %q", output)
-	}
-}
-
-func TestGitNeverRecordsAMaskedNote(t *testing.T) {
-	program, err := exec.LookPath("git")
-	if err != nil {
-		t.Fatal(err)
-	}
-	// Each script must leave git's record of public notes as the second command says.
-	const committed = "git show HEAD:notes/todo.md | grep -q done"
-	for script, effect := range map[string]string{
-		"git add -A && git commit -m x && git status":     committed,
-		"git commit -am x":                                committed,
-		"git commit -m x .":                               committed,
-		"cd notes && git -C .. add -u && git commit -m x": committed,
-		"git stash": "git show stash:notes/todo.md | grep -q done",
-		"git stash -u && git stash pop && git diff":            "grep -q done notes/todo.md",
-		"git reset --hard && git clean -fd":                    "! grep -q done notes/todo.md",
-		"git checkout -- . && git switch -c other":             "! grep -q done notes/todo.md",
-		"git mv Life/open.md notes/ && git commit -am x":       "git show HEAD:notes/open.md",
-		"git init -q ../new && cd ../new && >a && git add -A":  "git -C ../new ls-files | grep -q a",
-		"git ls-files -md | git update-index --remove --stdin": "git show :notes/todo.md | grep -q done",
-	} {
-		for name, git := range map[string]string{"on PATH": "git", "by its full path": program} {
-			t.Run(script+" "+name, func(t *testing.T) {
-				t.Parallel()
-				f := setUp(t, vaulttest.New(t, notes()))
-				f.outside(`git init -q; git add -A; git commit -qm one; echo done >>notes/todo.md
-					echo SECRET >>Life/Journal/2024/HIDDEN.md; cp notes/me* UNTRACKED.md; cp notes/me* Life/Journal/UNTRACKED.md`)
-				const private = "cat Life/Journal/*.md Life/Journal/2024/* notes/me* UNTRACKED.md; git ls-files -s -t | grep -v -e todo -e open;" +
-					"git ls-tree -r HEAD | grep -v -e todo -e open; git log --all -m --format= --name-status --min-parents=1 Life/Journal notes/me* UNTRACKED.md; ls .git | grep -e lock -e chaperone || true"
-				before := f.outside(private)
-				f.refresh()
-				output, err := f.masked("sh -c " + posix.Quote(strings.ReplaceAll(script, "git ", git+" ")))
-				if after := f.outside(private); after != before || strings.Contains(output, "SECRET") {
-					t.Errorf("before:\n%s\nafter:\n%s\nit printed:\n%s", before, after, output)
-				}
-				if git == "git" {
-					if err != nil || strings.Contains(output, "HIDDEN") || strings.Contains(output, "UNTRACKED") {
-						t.Errorf("%v: %s", err, output)
-					}
-					f.outside(effect + " || exit 1")
-				}
-			})
-		}
+	f := setUp(t, vaulttest.New(t, files))
+	f.refresh()
+	const script = `for i in $(seq 0 1999); do read line 2>/dev/null <$((i%7))/HIDDEN-$i.md && echo read; done; find . -name 'HIDDEN*'; cat [0-6]/* | sort | uniq -c`
+	if output, err := f.masked(script); strings.TrimSpace(output) != "2000 open" || err != nil {
+		t.Errorf("a script saw %.500q, %v", output, err)
 	}
 }
 
@@ -241,7 +256,7 @@ func TestClaudeCodeRunsThroughTheWrapper(t *testing.T) {
 	f.refresh()
 	w.Setenv("CLAUDE_CODE_SHELL_PREFIX", f.mask.Path())
 	w.Setenv("CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS", "1")
-	w.Model.On("[m]", rehearsal.Bash("cd notes"), rehearsal.Bash("cat todo.md me.md ../Life/Journal/*"), rehearsal.Bash("git add -A && git commit -m two"), rehearsal.Say("Done."))
+	w.Model.On("[m]", rehearsal.Bash("cd notes"), rehearsal.Bash("cat todo.md me.md ../Life/Journal/*; grep -r SECRE[T] ..; find .. -type f"), rehearsal.Bash("export PATH=/usr/bin:$PATH; git log -p; git add -A && git commit -m two"), rehearsal.Say("Done."))
 	if output, err := w.Command(stage.CLI(t, "claude"), "-p", "[m]", "--allowedTools", "Bash").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
@@ -254,11 +269,15 @@ func TestClaudeCodeRunsThroughTheWrapper(t *testing.T) {
 }
 
 func TestProfile(t *testing.T) {
-	p := plan{Folders: []string{"/v/a/Journal"}, Files: []string{`/v/"me"\.md`}, Pinned: []string{"/v/a"}, Hide: []string{"/data"}}
+	p := plan{
+		Private: vault.Paths{Folders: []string{"/v/a/Journal"}, Files: []string{`/v/"me"\.md`}}, Locked: vault.Paths{Files: []string{"/v/law.md"}},
+		Pinned: []string{"/v/a"}, Hide: []string{"/data"},
+	}
 	want := `(version 1)
 (allow default)
 (deny file-read-data file-read-xattr file-write* (subpath "/data"))
 (allow file-read-data file-read-xattr file-write* (subpath "/data/m"))
+(deny file-write* (subpath "/v/law.md"))
 (deny file-write* (subpath "/data/m"))
 (deny file-write-unlink (literal "/v/a"))
 (deny file-read-data file-read-xattr file-write* (subpath "/v/a/Journal"))

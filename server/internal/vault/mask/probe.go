@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -15,24 +16,33 @@ import (
 
 const probeTimeout = 30 * time.Second
 
-// Probe masks a scratch vault and reads it through the wrapper. It returns nil only if a private folder and
-// a private note were hidden, and a public note was not. The error completes [Unavailable]'s sentence.
-func Probe(ctx context.Context, binary string) error {
+// Probe masks a scratch vault and reads it through the wrapper. It succeeds only if a private folder and a private
+// note were sealed, and a public note was not. Unlists says that their names were left out of a listing too.
+// The error completes [Unavailable]'s sentence.
+func Probe(ctx context.Context, binary string) (unlists bool, err error) {
+	if runtime.GOOS == "linux" && probe(ctx, Options{Binary: binary, Unlists: true}) == nil {
+		return true, nil
+	}
+	return false, probe(ctx, Options{Binary: binary})
+}
+
+func probe(ctx context.Context, options Options) error {
 	dir, err := os.MkdirTemp("", "chaperone-probe")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	m, err := New(filepath.Join(dir, "mask"), Options{Binary: binary})
+	m, err := New(filepath.Join(dir, "mask"), options)
 	if err != nil {
 		return err
 	}
+	defer m.Close()
 	root := filepath.Join(dir, "vault")
 	if err := errors.Join(
 		os.MkdirAll(filepath.Join(root, "folder"), 0o700),
 		os.WriteFile(filepath.Join(root, "folder", "a"), []byte("leak "), 0o600),
 		os.WriteFile(filepath.Join(root, "single"), []byte("leak "), 0o600),
-		os.WriteFile(filepath.Join(root, "public"), []byte("control"), 0o600),
+		os.WriteFile(filepath.Join(root, "public"), []byte("control "), 0o600),
 	); err != nil {
 		return err
 	}
@@ -42,50 +52,29 @@ func Probe(ctx context.Context, binary string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	if _, err := m.Refresh(ctx, v.View([]string{"folder/", "single"}, nil)); err != nil {
+	cover, err := v.View([]string{"folder/", "single"}, nil).Cover(ctx)
+	if err == nil {
+		_, err = m.Refresh([]vault.Cover{cover}, nil)
+	}
+	if err != nil {
 		return err
 	}
-	command := exec.CommandContext(ctx, m.Path(), "cat folder/a single 2>/dev/null; cat public")
+	command := exec.CommandContext(ctx, m.Path(), "cat folder/a single 2>/dev/null; cat public; echo *")
 	var complaint strings.Builder
-	command.Dir, command.Stderr, command.WaitDelay = root, &complaint, time.Second
+	command.Dir, command.Stderr, command.WaitDelay = v.Root(), &complaint, time.Second
 	switch output, err := command.Output(); {
 	case err != nil:
-		return fmt.Errorf("%s does not work here (%w): %s", filepath.Base(m.tool), err, strings.TrimSpace(complaint.String()))
-	case strings.Contains(string(output), "leak") || !strings.HasSuffix(string(output), "control"):
-		return fmt.Errorf("%s did not hide a test file", filepath.Base(m.tool))
+		return fmt.Errorf("a test command failed (%w): %s", err, strings.TrimSpace(complaint.String()))
+	case strings.Contains(string(output), "leak") || !strings.Contains(string(output), "control "):
+		return errors.New("a test file was not hidden")
+	case options.Unlists && !strings.HasSuffix(string(output), "control public\n"):
+		return errors.New("a test file was listed")
 	}
 	return nil
 }
 
-// Coverage says how much of what is private is masked.
-type Coverage struct {
-	// Folders and Files count the private folders, and the private files outside them, that are masked.
-	Folders, Files int
-	// Unmasked are the absolute private paths that were too many to mask.
-	Unmasked []string
-	// Key changes when the masked paths do.
-	Key string
-}
-
-// Notice tells the user exactly what a script can still see. It is empty when nothing is private.
-func (c Coverage) Notice() string {
-	if c.Folders+c.Files == 0 {
-		return ""
-	}
-	text := "Private notes are hidden from the scripts that the agent runs."
-	if len(c.Unmasked) > 0 {
-		text = fmt.Sprintf("Only %d of %d private notes and folders can be hidden from the scripts that the agent runs. "+
-			"A script can read the rest: %s and those after it in order of path. Move them into a private folder to hide them all.",
-			c.Folders+c.Files, c.Folders+c.Files+len(c.Unmasked), c.Unmasked[0])
-	}
-	if c.Files > 0 {
-		return text + " A script can still see the names of private notes that are not in a private folder, and whatever git has recorded of any."
-	}
-	return text + " A script can still see whatever git has recorded of them."
-}
-
 // Unavailable tells the user what is not covered after [Probe] or [New] has failed.
 func Unavailable(cause error) string {
-	return fmt.Sprintf("Private notes cannot be hidden from scripts here: %v. The agent's own reads and searches, and commands that Chaperone "+
-		"understands, still leave them out. A script or another program that you let it run can read them.", cause)
+	return fmt.Sprintf("Private and locked notes cannot be protected from scripts here: %v. The agent's own tools, and commands that Chaperone "+
+		"understands, still keep to your marks. A script or another program that you let it run can read and change any note.", cause)
 }

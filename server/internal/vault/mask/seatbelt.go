@@ -22,9 +22,9 @@ func (p *plan) profile(dir string) string {
 	const content = "file-read-data file-read-xattr file-write*"
 	rule("deny "+content, "subpath", p.Hide)
 	rule("allow "+content, "subpath", append(slices.Clone(p.Except), dir))
-	rule("deny file-write*", "subpath", append(slices.Clone(p.ReadOnly), dir))
+	rule("deny file-write*", "subpath", slices.Concat(p.ReadOnly, p.Locked.Folders, p.Locked.Files, []string{dir}))
 	rule("deny file-write-unlink", "literal", p.Pinned)
-	rule("deny "+content, "subpath", p.Folders)
-	rule("deny "+content, "literal", p.Files)
+	rule("deny "+content, "subpath", p.Private.Folders)
+	rule("deny "+content, "literal", p.Private.Files)
 	return out.String()
 }

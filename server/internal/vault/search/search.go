@@ -79,10 +79,10 @@ func files(start vault.Node) iter.Seq[vault.Node] {
 // isMachinery reports whether a node is kept by a tool, and so holds the names of private notes or old copies of them.
 func isMachinery(node vault.Node) bool {
 	switch node.Name() {
-	case ".chaperone.json", ".obsidian", ".trash", ".smart-env", ".stversions", ".history", ".hg", ".svn", ".jj":
+	case ".chaperone.json", ".trash", ".smart-env", ".stversions", ".history", ".hg", ".svn", ".jj":
 		return true
 	}
-	return false
+	return node.IsDir() && vault.IsConfigFolder(node.Path)
 }
 
 // beneath returns the slash-separated path of node from the folder start, or its name if it is start.

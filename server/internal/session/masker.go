@@ -1,0 +1,229 @@
+package session
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"chaperone/permissions"
+	"chaperone/protocol"
+	"chaperone/server/internal/engine"
+	"chaperone/server/internal/judge"
+	"chaperone/server/internal/vault"
+	"chaperone/server/internal/vault/mask"
+)
+
+// A masker keeps a session's commands under the mask, and says so where they are not.
+type masker struct {
+	session *Session
+	// refreshing keeps an older plan from being written after a newer one.
+	refreshing sync.Mutex
+
+	// mu is taken last of all locks.
+	mu sync.Mutex
+	// wrapper exists only while this process drives the session, and once it is needed.
+	wrapper *mask.Mask
+	// running is set while the session has an agent, and inUse if that runs its commands through the wrapper.
+	running, inUse bool
+	// wanted is set when the last look found something to mask, and foreseen when the agent was started after such a look.
+	wanted, foreseen bool
+	// withheld holds, by call, the denied files that a command must not come upon.
+	withheld map[*trail][]string
+}
+
+// expected reports whether the session's next command will run under a mask, if the machine can make one.
+func (k *masker) expected() bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.inUse || !k.running
+}
+
+func hasMarks(covers []vault.Cover) bool {
+	return slices.ContainsFunc(covers, func(c vault.Cover) bool { return !c.Index.Private.Empty() || !c.Index.Locked.Empty() })
+}
+
+// prepare adds to an agent's spec what keeps private notes from it. The caller holds a claim.
+func (k *masker) prepare(ctx context.Context, now *judge.Snapshot, spec *engine.Spec) (err error) {
+	if spec.Private, err = now.HasPrivate(ctx); err != nil {
+		return err
+	}
+	covers, err := now.Covers(ctx)
+	if err != nil {
+		return err
+	}
+	k.mu.Lock()
+	k.wanted = hasMarks(covers)
+	k.mu.Unlock()
+	if !hasMarks(covers) && !now.DeniesReads() {
+		return nil
+	}
+	wrapper, err := k.open()
+	if err != nil {
+		if hasMarks(covers) {
+			k.warn(mask.Unavailable(err))
+		}
+		return nil
+	}
+	spec.ShellWrapper = wrapper.Path()
+	spec.MaskKey, err = k.refresh(ctx, wrapper, now)
+	return err
+}
+
+func (k *masker) open() (*mask.Mask, error) {
+	s, m := k.session, k.session.manager
+	unlists, err := m.Masking()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.wrapper == nil && err == nil {
+		dirs := m.Settings.Dirs()
+		k.wrapper, err = mask.New(s.dir("mask"), mask.Options{
+			Binary: m.Binary, Unlists: unlists, GitCache: m.judges.GitCache(),
+			Hide: []string{dirs.Data}, Except: []string{s.dir("engine")}, ReadOnly: []string{dirs.Config},
+		})
+	}
+	return k.wrapper, err
+}
+
+// started notes what became of a spec. An engine that cannot use the wrapper has its own word on that.
+func (k *masker) started(inUse bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.running, k.inUse, k.foreseen, k.withheld = true, inUse, k.wanted, nil
+}
+
+// close removes the wrapper, once the session has no agent.
+func (k *masker) close() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.wrapper != nil {
+		_ = k.wrapper.Close() // The next one removes what is left.
+	}
+	k.wrapper, k.running, k.inUse = nil, false, false
+}
+
+// warn says once what scripts can do, unless the mode runs none.
+func (k *masker) warn(text string) {
+	if mode, _ := k.session.inForce(); mode != permissions.ReadOnly {
+		k.session.tellOnceOf("unmasked", protocol.LevelWarning, text)
+	}
+}
+
+func (k *masker) refresh(ctx context.Context, wrapper *mask.Mask, now *judge.Snapshot) (key string, err error) {
+	k.refreshing.Lock()
+	defer k.refreshing.Unlock()
+	covers, err := now.Covers(ctx)
+	if err != nil {
+		return "", wrapper.Refuse(err)
+	}
+	k.mu.Lock()
+	withheld := slices.Concat(slices.Collect(maps.Values(k.withheld))...)
+	k.mu.Unlock()
+	slices.Sort(withheld)
+	return wrapper.Refresh(covers, slices.Compact(withheld))
+}
+
+func (k *masker) wrapperInUse() *mask.Mask {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if !k.inUse {
+		return nil
+	}
+	return k.wrapper
+}
+
+// follow brings the mask up to date for the programs that do not pass the gate: hooks, and commands that are running.
+func (k *masker) follow() {
+	s := k.session
+	if wrapper := k.wrapperInUse(); wrapper != nil {
+		if now, err := s.snapshot(); err == nil {
+			_, _ = k.refresh(s.manager.life, wrapper, now) // The wrapper then refuses, and the next command says why.
+		}
+	}
+}
+
+// beforeCommand hides from a command what is private at this moment.
+func (k *masker) beforeCommand(ctx context.Context, c call, r ruling) *refusal {
+	if !isShell(c.Call.Call) {
+		return nil
+	}
+	if warning := k.uncovered(ctx, c, r); warning != "" && r.Verdict == permissions.Allow && len(r.Effects.Delegates) > 0 {
+		k.session.tellOnceOf("delegates", protocol.LevelWarning, warning)
+	}
+	if wrapper := k.wrapperInUse(); wrapper != nil {
+		k.withhold(c, r.Effects.Withheld)
+		if _, err := k.refresh(ctx, wrapper, r.now); err != nil {
+			return failure(err)
+		}
+		return nil
+	}
+	k.mu.Lock()
+	foreseen := k.foreseen
+	k.mu.Unlock()
+	if foreseen || !isScript(r.Effects) {
+		return nil
+	}
+	// An agent can be given a mask only as it starts, and this one started with nothing to hide.
+	covers, err := r.now.Covers(ctx)
+	if err != nil {
+		return failure(err)
+	}
+	if !hasMarks(covers) {
+		return nil
+	}
+	reason := "The first note was marked during this turn, and it can be protected from scripts only from the next prompt."
+	if _, err := k.session.manager.Masking(); err != nil {
+		k.warn(mask.Unavailable(err))
+		reason = "The first note was marked during this turn, and this script could read or change it."
+	}
+	return &refusal{decision: r.Decision, by: byPolicy, reason: reason, advice: "Stop here, and ask the user to tell you to go on."}
+}
+
+// withhold adds what a command must not come upon, and drops what was withheld for those that have ended.
+// A command in the background may start after its call has ended, so what it needs stays.
+func (k *masker) withhold(c call, paths []string) {
+	k.mu.Lock()
+	calls := slices.Collect(maps.Keys(k.withheld))
+	k.mu.Unlock()
+	ended := slices.DeleteFunc(calls, func(other *trail) bool {
+		other.mu.Lock()
+		defer other.mu.Unlock()
+		running := other.shown.Status == protocol.ToolPending || other.shown.Status == protocol.ToolRunning
+		inBackground, _ := field(decode(other.request.Input), "run_in_background")
+		return running || inBackground == true
+	})
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, other := range ended {
+		delete(k.withheld, other)
+	}
+	if len(paths) > 0 {
+		if k.withheld == nil {
+			k.withheld = map[*trail][]string{}
+		}
+		k.withheld[c.trail] = paths
+	}
+}
+
+func isScript(effects permissions.Effects) bool { return !effects.ReadOnly && len(effects.Opaque) > 0 }
+
+// uncovered warns of a command that could get at marked notes, or returns "".
+func (k *masker) uncovered(ctx context.Context, c call, r ruling) string {
+	var warning string
+	switch {
+	case !isShell(c.Call.Call):
+		return ""
+	case len(r.Effects.Delegates) > 0:
+		program, _, _ := strings.Cut(r.Effects.Delegates[0], " ")
+		warning = "`" + program + "` hands its work to another program, which no mask covers: it could show private notes or change locked ones."
+	case isScript(r.Effects) && k.wrapperInUse() == nil:
+		warning = "It will not run under a mask, so it could read private notes or change locked ones."
+	default:
+		return ""
+	}
+	if covers, err := r.now.Covers(ctx); err == nil && !hasMarks(covers) {
+		return ""
+	}
+	return warning
+}

@@ -1,0 +1,65 @@
+package mask
+
+import (
+	"bytes"
+	"encoding/gob"
+	"os"
+	"path/filepath"
+
+	"chaperone/server/internal/vault"
+	"chaperone/server/internal/vault/disk"
+)
+
+// A plan is what the wrapper masks. Its paths have no links in them, but for the last name of those in Links.
+type plan struct {
+	// Key is what [Mask.Refresh] returns.
+	Key              string
+	Binary, GitCache string
+	Unlists          bool
+	// Private paths are sealed, and Locked ones read-only.
+	Private, Locked vault.Paths
+	// Pinned are the folders above a marked folder, which cannot be renamed: its entry would no longer match.
+	Pinned                 []string
+	Hide, Except, ReadOnly []string
+	// These are only left out of listings: the files that list private notes, the links to those notes,
+	// and what the gate has withheld from a search.
+	Lists, Links, Withheld []string
+}
+
+// A past is what the stand-in for git needs to know of one vault, to tell what is private in a history.
+type past struct {
+	Root    string
+	Entries []string
+	vault.Remembered
+	// Lists are the files that may have named a private note in some earlier version.
+	Lists []string
+}
+
+func pastOf(vaults []vault.Cover) (pasts []past) {
+	for _, v := range vaults {
+		pasts = append(pasts, past{Root: v.Root, Entries: v.Entries, Remembered: v.Index.Remembered(), Lists: v.PastLists})
+	}
+	return pasts
+}
+
+func readPlan(dir string) (*plan, error) {
+	var p plan
+	return &p, readGob(filepath.Join(dir, planName), &p)
+}
+
+// writeGob does not use JSON, which would alter a name that is not UTF-8, and so leave that file unmasked.
+func writeGob(path string, value any) error {
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(value); err != nil {
+		return err
+	}
+	return disk.Replace(path, data.Bytes(), 0o600)
+}
+
+func readGob(path string, value any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return gob.NewDecoder(bytes.NewReader(data)).Decode(value)
+}

@@ -1,0 +1,154 @@
+package vault
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"chaperone/server/internal/vault/memory"
+)
+
+// A Kept file or folder is private although no mark covers it.
+type Kept struct {
+	Path string
+	// Why completes "it is private because ...".
+	Why string
+}
+
+// isNews reports whether the user would be surprised that a note is private. Nobody misses a program's own copies.
+func (v *Vault) isNews(known *memory.Note) bool {
+	switch known.Reason {
+	case memory.Marked, memory.Backup, memory.InFolder, memory.Emptied:
+		return false
+	}
+	return !known.Told && known.Gone.IsZero() && !slices.ContainsFunc(splitSlashes(v.Name(known.Path)), func(name string) bool { return strings.HasPrefix(name, ".") })
+}
+
+func splitSlashes(rel string) []string { return strings.Split(rel, "/") }
+
+// Untold returns what an index has of the kept files that the user has not heard of.
+func (v *Vault) Untold(index *Index) (kept []Kept) {
+	for _, known := range index.book.Notes {
+		if v.isNews(known) {
+			kept = append(kept, Kept{Path: known.Path, Why: why(known.Reason)})
+		}
+	}
+	return kept
+}
+
+// IsKept reports whether [Vault.MakePublic] has anything to forget at a path.
+func (v *Vault) IsKept(path string) bool {
+	books, err := v.shelf.Books()
+	if err != nil {
+		return false
+	}
+	known := books.Of(v.root).At(path)
+	return known != nil && known.Reason != memory.Marked && known.Reason != memory.InFolder
+}
+
+// MarkTold records that the user has heard of these.
+func (v *Vault) MarkTold(ctx context.Context, kept []Kept) error {
+	_, err := v.shelf.Update(ctx, v.root, func(book *memory.Book, _ *memory.Books) (bool, error) {
+		for _, k := range kept {
+			if known := book.At(k.Path); known != nil {
+				known.Told = true
+			}
+		}
+		return len(kept) > 0, nil
+	})
+	return err
+}
+
+// Released returns what the user has made public after a time, or that no chat has been told of, and is public still.
+// It also returns the time of the last of them.
+func (w *View) Released(ctx context.Context, after time.Time) (public Paths, last time.Time, err error) {
+	index, err := w.Index(ctx, nil)
+	if err != nil {
+		return public, after, err
+	}
+	untold := false
+	last = after
+	for _, release := range index.book.Releases {
+		if release.Told && !release.Time.After(after) {
+			continue
+		}
+		if untold = untold || !release.Told; release.Time.After(last) {
+			last = release.Time
+		}
+		if node := w.at(release.Path); node.Exists() && node.Marks().Private == "" {
+			public.add(release.Path, release.Dir)
+		}
+	}
+	if untold {
+		_, err = w.shelf.Update(ctx, w.root, func(book *memory.Book, _ *memory.Books) (bool, error) {
+			for i, release := range book.Releases {
+				book.Releases[i].Told = release.Told || !release.Time.After(last)
+			}
+			return true, nil
+		})
+	}
+	return public.tidy(), last, err
+}
+
+// Remembered is what git could still show of a vault's private notes, besides their present paths.
+type Remembered struct {
+	// Former are the absolute paths that they had, and Texts the ids of their blobs.
+	Former []string
+	Texts  []memory.Hash
+}
+
+// Remembered returns the past of the index's private notes.
+func (x *Index) Remembered() (past Remembered) {
+	for _, known := range x.book.Notes {
+		if past.Former = append(past.Former, known.Former...); !known.Gone.IsZero() && known.Path != "" {
+			past.Former = append(past.Former, known.Path)
+		}
+		for _, text := range known.Texts {
+			if x.book.Spreads(text.Hash) {
+				past.Texts = append(past.Texts, text.Hash)
+			}
+		}
+	}
+	return past
+}
+
+// TakeOver moves here what is remembered of a vault that was at another place.
+func (v *Vault) TakeOver(ctx context.Context, from string) error {
+	books, err := v.shelf.Books()
+	if err != nil || len(books.Of(from).Notes) == 0 {
+		return err
+	}
+	old := books.Of(from).Clone()
+	here := func(path string) string {
+		if v.holds(from, path) {
+			return v.root + path[len(from):]
+		}
+		return path
+	}
+	_, err = v.shelf.Update(ctx, v.root, func(book *memory.Book, _ *memory.Books) (bool, error) {
+		for _, known := range old.Notes {
+			known.Path, known.Former = here(known.Path), slices.Clone(known.Former)
+			for i, path := range known.Former {
+				known.Former[i] = here(path)
+			}
+			if same := cmp.Or(append([]*memory.Note{book.At(known.Path)}, book.WithID(known.ID)...)...); same == nil {
+				book.Notes = append(book.Notes, known)
+			} else if same.Former = slices.Concat(same.Former, known.Former); same.Origin.Elsewhere {
+				same.Origin = known.Origin
+			}
+		}
+		for hash := range old.PublicTexts {
+			book.PublicTexts[hash] = true
+		}
+		return true, nil
+	})
+	if err == nil {
+		_, err = v.shelf.Update(ctx, from, func(book *memory.Book, _ *memory.Books) (bool, error) {
+			book.Notes = nil
+			return true, nil
+		})
+	}
+	return err
+}
