@@ -30,7 +30,8 @@ func TestEffects(t *testing.T) {
 		`@mcp__wiki__get {}`:                         {Server: "wiki"},
 		`@Patch {"changes": [{"path": "README.md", "kind": "update", "moveTo": "a.md"}]}`: {Writes: []string{v + "a.md"}, Deletes: []string{v + "README.md"}},
 	} {
-		if got := (world{Mode: permissions.Full}).decide(call).Effects; !reflect.DeepEqual(got, want) {
+		got := (world{Mode: permissions.Full}).decide(call).Effects
+		if got.Operations = nil; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\n got %+v\nwant %+v", call, got, want)
 		}
 	}

@@ -62,6 +62,8 @@ type Effects struct {
 	Reads   []string
 	Writes  []string
 	Deletes []string
+	// Operations say what is done to those paths, in the order of the call.
+	Operations []Operation
 	// Hosts are fetched from.
 	Hosts []string
 	// Opaque are the commands that may change files which are not listed here.

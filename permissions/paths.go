@@ -334,7 +334,9 @@ func (j *judge) record(t *target, reached []string) {
 		e.Opaque = append(e.Opaque, or(t.command.Text(), "> "+t.Shown))
 	case some:
 		*list = append(*list, reached...)
+		j.recordFound(t, reached)
 	default:
 		*list = append(*list, j.Native(t.file.Path))
+		j.recordOperation(t)
 	}
 }

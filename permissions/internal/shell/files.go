@@ -104,12 +104,20 @@ func (c *call) copy() {
 			c.Destroys = "moves onto a file that may exist"
 		}
 		first := len(c.Files)
-		if c.touch(Write, t.to, nil); walk != nil && !t.from.Unknown && !c.isRemote(t.from) && first < len(c.Files) {
+		if c.arrive(t); walk != nil && !t.from.Unknown && !c.isRemote(t.from) && first < len(c.Files) {
 			c.Files[first].From = c.abs(t.from)
 		}
 		if c.has("prunes") {
 			c.touch(Delete, t.to, &Walk{Some: true, all: true})
 		}
+	}
+}
+
+// arrive records the write at the far end of a transfer.
+func (c *call) arrive(t transfer) {
+	first := len(c.Files)
+	if c.touch(Write, t.to, nil); first < len(c.Files) && !c.isRemote(t.from) {
+		c.Files[first].Source = c.abs(t.from)
 	}
 }
 
@@ -134,7 +142,7 @@ func (c *call) link() {
 		if exists, _ := c.stat(t.to); exists && c.has("replaces") {
 			c.Destroys = "replaces a file with a link"
 		}
-		c.touch(Write, t.to, nil)
+		c.arrive(t)
 		c.linked(t.to, target)
 	}
 }

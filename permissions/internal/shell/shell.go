@@ -200,6 +200,8 @@ type Access struct {
 	Walk *Walk
 	// From is the folder whose files are copied or moved to Path.
 	From string
+	// Source is the file or folder that cp, mv or ln puts at Path.
+	Source string
 	// Maybe marks one of the paths that a word such as "$(date +%F).md" could turn out to be.
 	Maybe bool
 	// Sweeps is set for a removal that may take everything in a folder: the folder, or "?" if it is unknown.

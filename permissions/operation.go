@@ -1,0 +1,89 @@
+package permissions
+
+import (
+	"path"
+	"strings"
+
+	"chaperone/permissions/internal/paths"
+	"chaperone/permissions/internal/shell"
+)
+
+// An Operation is one change that a call sets out to make. The call may fail, or take a branch that skips it.
+// The folders of its paths are resolved, but a last name that is a link is not followed.
+type Operation struct {
+	Kind OperationKind
+	// Path is what changes. It is empty for a move to a place that is not known beforehand.
+	Path string
+	// From is what is moved, copied or linked to Path.
+	From string
+	// Deep is set when a write, a deletion or a copy goes on to all that is in a folder.
+	Deep bool
+}
+
+// An OperationKind says what an [Operation] does.
+type OperationKind string
+
+// The kinds of operation.
+const (
+	// OpWrite creates or changes a file, or the file behind a link.
+	OpWrite      OperationKind = "write"
+	OpDelete     OperationKind = "delete"
+	OpMove       OperationKind = "move"
+	OpCopy       OperationKind = "copy"
+	OpMakeFolder OperationKind = "make-folder"
+	// OpLink puts a link at Path, in the place of any that is there.
+	OpLink OperationKind = "link"
+)
+
+// recordOperation notes an access that changes its own path.
+func (j *judge) recordOperation(t *target) {
+	program := ""
+	if t.command != nil {
+		program = t.command.Name
+	}
+	op := Operation{Kind: OpWrite, Path: j.unfollowed(t.Path), Deep: t.Walk != nil}
+	ops := j.effects.Operations
+	// The source of a move comes just before its destination. rsync copies and then deletes, file by file.
+	endsMove := len(ops) > 0 && ops[len(ops)-1].Path == "" && t.Op == shell.Write &&
+		(t.command == nil || program != "rsync" && t.Source != "" && ops[len(ops)-1].From == j.unfollowed(t.Source))
+	switch {
+	case t.Op == shell.Delete:
+		op.Kind, op.Path = OpDelete, j.Native(t.file.Path)
+	case t.Op == shell.Move:
+		op = Operation{Kind: OpMove, From: op.Path}
+	case endsMove:
+		if ops[len(ops)-1].Path = op.Path; t.command != nil {
+			return // Only a patch also edits what it moves.
+		}
+	case program == "mkdir":
+		op.Kind = OpMakeFolder
+	case program == "ln" && t.Source != "":
+		op.Kind, op.From = OpLink, j.unfollowed(t.Source)
+	case t.Source != "":
+		op.Kind, op.From, op.Deep = OpCopy, j.unfollowed(t.Source), t.From != ""
+	}
+	j.effects.Operations = append(ops, op)
+}
+
+// recordFound notes an access that changes the files which a walk has found.
+func (j *judge) recordFound(t *target, files []string) {
+	for _, file := range files {
+		op := Operation{Kind: OpWrite, Path: file}
+		switch t.Op {
+		case shell.Delete:
+			op.Kind = OpDelete
+		case shell.Move:
+			op = Operation{Kind: OpMove, From: file}
+		}
+		j.effects.Operations = append(j.effects.Operations, op)
+	}
+}
+
+// unfollowed resolves the folder of a path, and leaves its last name as it is.
+func (j *judge) unfollowed(given string) string {
+	dir, name := path.Split(given)
+	if dir == "" || name == "" || strings.Trim(name, ".") == "" {
+		return j.Native(j.stat(given).Path)
+	}
+	return j.Native(paths.Join(j.stat(dir).Path, name))
+}
