@@ -664,12 +664,16 @@ export interface Receipt {
   uncovered: string[];
 }
 /**
- * A Change is one file that a turn changed.
+ * A Change is one file that a turn changed, or a folder that it moved whole.
  */
 export interface Change {
   path: string;
   uri: string;
-  kind: 'created' | 'edited' | 'deleted';
+  kind: 'created' | 'edited' | 'deleted' | 'moved';
+  /**
+   * `from` is the old path of what was moved. Undoing the move also brings back a file that it replaced.
+   */
+  from?: string;
   /**
    * `noUndo` says why no copy was kept.
    */
@@ -688,13 +692,25 @@ export interface UndoneFile {
   path: string;
   uri: string;
   /**
-   * `outcome` is conflict when the file has changed since: ask the user, then send force.
+   * `outcome` is conflict when the file has changed since, or another is in its way: ask the user, then send force.
    */
   outcome: 'restored' | 'conflict' | 'failed';
   /**
    * `detail` gives the cause, or the place where the newer text was saved.
    */
   detail?: string;
+  /**
+   * `nowPath` and NowURI say where the file is, if it has been renamed since the turn.
+   */
+  nowPath?: string;
+  nowUri?: string;
+  saved?: SavedCopies;
+}
+/**
+ * SavedCopies hold what an undo removed or overwrote or, after a failure, the text that it could not put back. They stay when the chat is deleted.
+ */
+export interface SavedCopies {
+  uris: string[];
 }
 /**
  * PromptParams is what the user sends. The text is never searched for paths: an editor turns each @-mention into an attachment.
@@ -819,7 +835,7 @@ export interface UndoParams {
    */
   uri?: string;
   /**
-   * `force` also puts back files that have changed since. Their newer text is saved first.
+   * `force` also undoes the changes that are in conflict. What undo removes or overwrites is always saved first.
    */
   force?: boolean;
 }
