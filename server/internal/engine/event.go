@@ -17,6 +17,9 @@ type ToolFinished struct {
 	// Blocked is set when the agent refused the call before the host saw it:
 	// a tool that it was not given, or one of its own deny rules.
 	Blocked bool
+	// Background is set when the command goes on after this result. If the agent tells of its end
+	// during the turn, that is a second ToolFinished, with only the ID.
+	Background bool
 }
 
 // Step says that a model answered once. Subagent is as in [Call].

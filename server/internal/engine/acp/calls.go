@@ -127,7 +127,9 @@ func (a *agent) report(tracked *trackedCall, call engine.Call) {
 func (a *agent) finish(call *trackedCall, output string, failed bool) {
 	if !call.finished {
 		call.finished = true
-		a.host.Report(engine.ToolFinished{ID: call.ToolCallID, Output: output, Failed: failed})
+		// Gemini CLI says so at the end of its explanation, and does not tell when such a command ends.
+		background := call.allowed != nil && strings.HasSuffix(strings.TrimSpace(call.allowed.text()), " [background]")
+		a.host.Report(engine.ToolFinished{ID: call.ToolCallID, Output: output, Failed: failed, Background: background})
 	}
 }
 

@@ -22,6 +22,8 @@ type call struct {
 	judged  bool
 	allowed json.RawMessage
 	answer  engine.Answer
+	// background is set when it has started a task that outlasts its result, and taskEnded if that ended first after all.
+	background, taskEnded bool
 }
 
 // track changes the record of a call, making one if need be, and returns it.
@@ -67,10 +69,34 @@ func (a *agent) finishCall(id, output string, failed bool) {
 	if label, reason, ok := strings.Cut(output, " hook error: "); ok && failed && strings.HasPrefix(label, "PreToolUse:") {
 		output = reason
 	}
-	a.host.Report(engine.ToolFinished{ID: final.hostID, Output: output, Failed: failed, Blocked: failed && !final.judged && refusedByCLI(output)})
+	a.host.Report(engine.ToolFinished{
+		ID: final.hostID, Output: output, Failed: failed,
+		Blocked: failed && !final.judged && refusedByCLI(output), Background: final.background && !final.taskEnded,
+	})
 	if !failed && final.hooked && final.allowed == nil {
 		a.abort(&engine.Problem{Kind: engine.Crashed, Text: "Claude Code ran a call that Chaperone had not allowed, and was stopped. " +
 			"Run `chaperone doctor` to try the gate on this version."})
+	}
+}
+
+func (a *agent) enterBackground(id string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if c := a.calls[id]; c != nil {
+		c.background = true
+	}
+}
+
+// leaveBackground takes the end of a call's task, which may come before or after the call's result.
+func (a *agent) leaveBackground(id string) {
+	a.mu.Lock()
+	c, open := a.calls[id]
+	if open {
+		c.taskEnded = true
+	}
+	a.mu.Unlock()
+	if !open {
+		a.host.Report(engine.ToolFinished{ID: id})
 	}
 }
 

@@ -33,6 +33,9 @@ func (a *agent) receive(m *message) {
 	case "user":
 		for _, block := range m.Message.Content {
 			if block.Type == "tool_result" {
+				if m.ToolUseResult.BackgroundTaskID != "" {
+					a.enterBackground(block.ToolUseID)
+				}
 				a.finishCall(block.ToolUseID, block.Content.text(), block.IsError)
 			}
 		}
@@ -132,6 +135,12 @@ func (a *agent) system(m *message) {
 		})
 	case "background_tasks_changed":
 		a.update(func(*turn) { a.activity.setTasks(m.Tasks) })
+	case "task_started":
+		if m.IsBackgrounded {
+			a.enterBackground(m.ToolUseID)
+		}
+	case "task_notification":
+		a.leaveBackground(m.ToolUseID)
 	case "status":
 		if m.PermissionMode != "" {
 			a.update(func(*turn) { a.planning = m.PermissionMode == "plan" })

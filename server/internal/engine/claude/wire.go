@@ -22,13 +22,18 @@ type message struct {
 	Message         apiMessage  `json:"message"`
 	ParentToolUseID string      `json:"parent_tool_use_id"`
 	AgentID         string      `json:"agent_id"`
-	Error           string      `json:"error"`
+	ToolUseResult   struct {
+		BackgroundTaskID string `json:"backgroundTaskId"`
+	} `json:"tool_use_result"`
+	Error string `json:"error"`
 
 	// System messages.
 	State           string `json:"state"`
 	CommandUUID     string `json:"command_uuid"`
 	PermissionMode  string `json:"permissionMode"`
 	Tasks           []task `json:"tasks"`
+	ToolUseID       string `json:"tool_use_id"`
+	IsBackgrounded  bool   `json:"is_backgrounded"`
 	Attempt         int    `json:"attempt"`
 	MaxRetries      int    `json:"max_retries"`
 	RetryDelayMS    int64  `json:"retry_delay_ms"`

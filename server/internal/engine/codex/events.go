@@ -171,7 +171,11 @@ func (a *agent) itemCompleted(t *turn, it item, main bool) {
 		for _, content := range it.Result.Content {
 			output += content.Text
 		}
-		call.ended = true
+		if call.ended = true; call.background {
+			for _, part := range call.calls {
+				a.host.Report(engine.ToolFinished{ID: part.ID})
+			}
+		}
 		a.finish(call, output, it.Status != "" && it.Status != "completed")
 	}
 	switch {

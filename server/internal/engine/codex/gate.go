@@ -35,6 +35,8 @@ type allowedCall struct {
 	// started and ended follow Codex's item for it. finished is set once the host has a result, which may be sooner.
 	started         time.Time
 	ended, finished bool
+	// background is set when the host got that result while the command still ran.
+	background bool
 }
 
 func (c *allowedCall) runsCommand() bool { return c.command != "" && !c.started.IsZero() && !c.ended }
@@ -102,6 +104,7 @@ func (a *agent) makeWay() (stop func()) {
 			a.update(func(t *turn) {
 				for _, call := range t.calls {
 					if call.runsCommand() && time.Since(call.started) > yieldTime {
+						call.background = true
 						a.finish(call, "The command goes on in the background until the turn ends.", false)
 					}
 				}
@@ -142,7 +145,7 @@ func (a *agent) finish(allowed *allowedCall, output string, failed bool) {
 	}
 	allowed.finished = true
 	for _, call := range allowed.calls {
-		a.host.Report(engine.ToolFinished{ID: call.ID, Output: output, Failed: failed})
+		a.host.Report(engine.ToolFinished{ID: call.ID, Output: output, Failed: failed, Background: allowed.background})
 	}
 }
 
