@@ -36,6 +36,9 @@ type trail struct {
 	admitted bool
 	// after is set while the call runs, and is told whether it succeeded.
 	after func(succeeded bool)
+	// background is set when the call's work goes on after its result. afterWork then waits for the end of that.
+	background bool
+	afterWork  func()
 }
 
 // A call is one visit to the gate: an input that no longer changes, and the trail that it shares with earlier looks at it.
@@ -120,8 +123,12 @@ func (t *Turn) finishCall(result engine.ToolFinished) {
 	}
 	trail.mu.Lock()
 	c, status := call{Call: trail.request, trail: trail}, trail.shown.Status
+	trail.background = result.Background
 	trail.mu.Unlock()
 	if status != protocol.ToolPending && status != protocol.ToolRunning {
+		if c.detached() == "" {
+			trail.endWork()
+		}
 		return
 	}
 	if result.Blocked && t.refuseBlocked(c, result.Output) {
@@ -156,6 +163,7 @@ func (t *Turn) closeGate() {
 	t.gating.Wait()
 	for _, id := range slices.Sorted(maps.Keys(t.calls)) {
 		t.finishCall(engine.ToolFinished{ID: id, Failed: true, Output: "The turn ended before this call did."})
+		t.calls[id].endWork()
 	}
 }
 

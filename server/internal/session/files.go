@@ -63,12 +63,22 @@ func changed(effects permissions.Effects) []string {
 	return slices.Concat(effects.Writes, effects.Deletes)
 }
 
+// endangered leaves out of the changed paths the folders that a call only makes, which touches nothing in them.
+func endangered(effects permissions.Effects) []string {
+	onlyMade := map[string]bool{}
+	for _, op := range effects.Operations {
+		made, seen := onlyMade[op.Path]
+		onlyMade[op.Path] = op.Kind == permissions.OpMakeFolder && (made || !seen)
+	}
+	return slices.Concat(slices.DeleteFunc(slices.Clone(effects.Writes), func(path string) bool { return onlyMade[path] }), effects.Deletes)
+}
+
 // fingerprint stands for the present state of the files that a call changes. It is empty when it changes none.
 func fingerprint(effects permissions.Effects) string {
 	if len(changed(effects)) == 0 {
 		return ""
 	}
-	state, err := undo.Fingerprint(changed(effects))
+	state, err := undo.Fingerprint(effects)
 	if err != nil {
 		// Being unreadable is a state too, and differs from any that could be read.
 		return err.Error()
@@ -79,7 +89,7 @@ func fingerprint(effects permissions.Effects) string {
 // protectFiles refuses a call that would overwrite what the user has typed, or whose approval its files have outrun.
 func (t *Turn) protectFiles(c call, r ruling, given consent) *refusal {
 	s := t.session
-	if path := s.manager.unsaved.within(s.vault.Volume(), changed(r.Effects)...); path != "" {
+	if path := s.manager.unsaved.within(s.vault.Volume(), endangered(r.Effects)...); path != "" {
 		return &refusal{
 			decision: r.Decision, by: byPolicy,
 			reason: fmt.Sprintf("%s has unsaved typing in the editor.", s.vault.Name(path)),

@@ -178,7 +178,7 @@ func (t *Turn) start(ctx context.Context, c call, asked permissions.Decision, r 
 	if refusal := t.maskPrivate(ctx, c, r); refusal != nil {
 		return refusal
 	}
-	settleUndo, err := s.keepCopies(t.number, c.withoutScratch(changed(r.Effects)))
+	settleUndo, err := s.keepCopies(t.number, c, r.Effects)
 	if err != nil {
 		return failure(err)
 	}
@@ -219,7 +219,7 @@ func (t *Turn) start(ctx context.Context, c call, asked permissions.Decision, r 
 	defer c.trail.mu.Unlock()
 	c.trail.after = func(succeeded bool) {
 		defer leave()
-		settleUndo()
+		c.whenWorkEnds(settleUndo)
 		settleProposal(succeeded)
 		t.addToReceipt(c, r.Effects, succeeded)
 		if err := t.log(c, func(entry *protocol.LogEntry) { entry.Outcome = outcomeOf(succeeded) }); err != nil {

@@ -23,26 +23,33 @@ func (t *Turn) addToReceipt(c call, effects permissions.Effects, succeeded bool)
 			t.stop(err)
 		}
 	}
+	uncovered := effects.Opaque
+	if command := c.detached(); command != "" && len(effects.Operations) > 0 {
+		uncovered = append(slices.Clip(uncovered), command) // It may go on after the turn, when nothing is recorded.
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.receipt.Hosts = appendNew(t.receipt.Hosts, effects.Hosts...)
-	for _, command := range effects.Opaque {
+	for _, command := range uncovered {
 		t.receipt.Uncovered = appendNew(t.receipt.Uncovered, shorten(command, maxShownBytes))
 	}
 }
 
-// withoutScratch drops the agent's own working files, its plan and its spilled output, which are none of the user's.
 func (c call) withoutScratch(paths []string) []string {
-	paths = slices.Clone(paths)
+	return slices.DeleteFunc(slices.Clone(paths), c.scratch())
+}
+
+// scratch returns a test for the agent's own working files, its plan and its spilled output, which are none of the user's.
+func (c call) scratch() func(path string) bool {
+	var dirs []string
 	for _, dir := range append([]string{c.Scratch.Plans}, c.Scratch.Output...) {
-		if dir == "" {
-			continue
-		}
 		if dir, err := vault.Resolve(dir); err == nil {
-			paths = slices.DeleteFunc(paths, func(path string) bool { return path == dir || isBeneath(dir, path) })
+			dirs = append(dirs, dir)
 		}
 	}
-	return paths
+	return func(path string) bool {
+		return slices.ContainsFunc(dirs, func(dir string) bool { return path == dir || isBeneath(dir, path) })
+	}
 }
 
 func isBeneath(dir, path string) bool { return strings.HasPrefix(path, dir+string(filepath.Separator)) }

@@ -1,14 +1,17 @@
 package session
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"log/slog"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"chaperone/permissions"
 	"chaperone/protocol"
 	"chaperone/server/internal/vault"
 	"chaperone/server/internal/vault/briefing"
@@ -21,14 +24,30 @@ const undoneFile = "undone"
 // copies returns the session's undo store. The caller holds mu and a claim, since only the driver may have it open.
 func (s *Session) copies() (_ *undo.Store, err error) {
 	if s.undo == nil {
-		s.undo, err = undo.Open(s.dir("undo"), undo.Limits{})
+		m := s.manager
+		s.undo, err = undo.Open(undo.Config{
+			Dir: s.dir("undo"), Vault: s.vault.Root(), Saved: filepath.Join(m.Settings.Dirs().Data, "saved"), Stores: m.undoStores,
+		})
 	}
 	return s.undo, err
 }
 
-// keepCopies copies the files that a call is about to change, and returns what records the changes once it has run.
-func (s *Session) keepCopies(turn int, paths []string) (settle func(), _ error) {
-	if len(paths) == 0 {
+// undoStores lists the undo folders of all chats, whichever server drives them.
+func (m *Manager) undoStores() (dirs []string) {
+	chats, _ := os.ReadDir(m.sessionDir("")) // Without the list, no copy is dropped.
+	for _, chat := range chats {
+		dirs = append(dirs, m.sessionDir(chat.Name(), "undo"))
+	}
+	return dirs
+}
+
+// keepCopies keeps what is needed to undo a call's operations, and returns what records the changes once it has run.
+func (s *Session) keepCopies(turn int, c call, effects permissions.Effects) (settle func(), _ error) {
+	isScratch := c.scratch()
+	operations := slices.DeleteFunc(slices.Clone(effects.Operations), func(op permissions.Operation) bool {
+		return isScratch(op.Path) && (op.Kind != permissions.OpMove || isScratch(op.From))
+	})
+	if len(operations) == 0 {
 		return func() {}, nil
 	}
 	s.mu.Lock()
@@ -37,9 +56,9 @@ func (s *Session) keepCopies(turn int, paths []string) (settle func(), _ error) 
 	if err != nil {
 		return nil, err
 	}
-	kept, err := copies.Keep(turn, paths)
+	running, err := copies.Begin(turn, operations)
 	return func() {
-		if err := copies.Settle(kept); err != nil {
+		if err := copies.End(running); err != nil {
 			s.journal.notice(protocol.LevelWarning, "A change could not be recorded for undo: "+err.Error())
 		}
 	}, err
@@ -55,13 +74,15 @@ func (s *Session) changes(turn int) []protocol.Change {
 		return changes
 	}
 	for _, change := range copies.Changes(turn) {
-		changes = append(changes, protocol.Change{Path: s.vault.Name(change.Path), URI: FileURI(change.Path), Kind: change.Kind, NoUndo: change.NoUndo})
+		changes = append(changes, protocol.Change{
+			Path: s.vault.Name(change.Path), URI: FileURI(change.Path), Kind: change.Kind, From: s.vault.Name(change.From), NoUndo: change.NoUndo,
+		})
 	}
 	return changes
 }
 
 // Undo puts back the files that a turn changed, or the one with the given URI.
-// A file that has changed since is left alone unless force is set, and then its newer text is saved first.
+// A change that is in conflict is left alone unless force is set. Whatever is removed or overwritten is saved first.
 func (s *Session) Undo(turn int, uri string, force bool) (result protocol.UndoResult, err error) {
 	options := undo.Options{Force: force, Refuse: func(path string) string {
 		if s.manager.unsaved.within(s.vault.Volume(), path) != "" {
@@ -69,6 +90,10 @@ func (s *Session) Undo(turn int, uri string, force bool) (result protocol.UndoRe
 		}
 		return ""
 	}}
+	// Broken settings must not stand in the way of an undo.
+	if now, err := s.snapshot(); err == nil {
+		options.Private = func(path string) bool { return now.View.Marks(path).Private != "" }
+	}
 	if uri != "" {
 		if options.Path, err = s.changedFile(turn, uri); err != nil {
 			return result, err
@@ -78,21 +103,34 @@ func (s *Session) Undo(turn int, uri string, force bool) (result protocol.UndoRe
 		if s.turn != nil {
 			return errBusy
 		}
-		if len(s.changes(turn)) == 0 {
-			return fmt.Errorf("turn %d changed no file that Chaperone kept a copy of", turn)
+		copies, err := s.copies()
+		if err != nil {
+			return err
 		}
-		files, err := s.undo.Undo(turn, options)
+		files, err := copies.Undo(turn, options)
 		if err != nil {
 			return err
 		}
 		for _, file := range files {
-			result.Files = append(result.Files, protocol.UndoneFile{Path: s.vault.Name(file.Path), URI: FileURI(file.Path), Outcome: file.Outcome, Detail: file.Detail})
+			result.Files = append(result.Files, undoneFileOf(s.vault.Vault, file))
 		}
-		s.noteUndone(result.Files)
+		s.noteUndone(result.Files, s.changes(turn))
 		s.journal.note(protocol.Event{Type: protocol.EventUndo, Turn: turn, Undo: &result})
 		return nil
 	})
 	return result, err
+}
+
+func undoneFileOf(v *vault.Vault, file undo.Undone) protocol.UndoneFile {
+	undone := protocol.UndoneFile{Path: v.Name(file.Path), URI: FileURI(file.Path), Outcome: file.Outcome, Detail: file.Detail}
+	if file.Now != "" {
+		undone.NowPath, undone.NowURI = v.Name(file.Now), FileURI(file.Now)
+	}
+	for _, path := range file.Saved {
+		undone.Saved = cmp.Or(undone.Saved, &protocol.SavedCopies{})
+		undone.Saved.URIs = append(undone.Saved.URIs, FileURI(path))
+	}
+	return undone
 }
 
 // changedFile returns the path under which the undo store knows the file of a receipt.
@@ -100,6 +138,10 @@ func (s *Session) changedFile(turn int, uri string) (string, error) {
 	path, err := FilePath(uri)
 	if err != nil {
 		return "", err
+	}
+	// FilePath leaves the bytes of a name that is not UTF-8 escaped.
+	if parsed, err := url.Parse(uri); err == nil && !utf8.ValidString(parsed.Path) {
+		path = parsed.Path
 	}
 	// The editor may know the vault by another path. The file itself may be a link, so only its folder is resolved.
 	if folder, err := vault.Resolve(filepath.Dir(path)); err == nil {
@@ -128,11 +170,14 @@ func (s *Session) undone() []string {
 	return strings.FieldsFunc(string(names), func(r rune) bool { return r == 0 })
 }
 
-func (s *Session) noteUndone(files []protocol.UndoneFile) {
-	names := s.undone()
+func (s *Session) noteUndone(files []protocol.UndoneFile, changes []protocol.Change) {
+	names, oldNames := s.undone(), map[string]string{}
+	for _, change := range changes {
+		oldNames[change.Path] = change.From
+	}
 	for _, file := range files {
 		if file.Outcome == undo.Restored {
-			names = appendNew(names, file.Path)
+			names = appendNew(names, file.Path, cmp.Or(oldNames[file.Path], file.Path))
 		}
 	}
 	if err := os.WriteFile(s.dir(undoneFile), []byte(strings.Join(names, "\x00")), 0o600); err != nil {

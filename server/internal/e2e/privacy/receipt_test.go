@@ -104,12 +104,12 @@ func TestUndoPutsBackAFileOrATurn(t *testing.T) {
 	for name, text := range vault {
 		assert.Equal(t, name, w.Read(name), text)
 	}
-	assert.Equal(t, "files undone", len(outcomes), 9)
+	assert.Equal(t, "files undone", len(outcomes), 8)
 	assert.Equal(t, "the new folder is there", w.Exists("New"), false)
 
 	// The model must not go on as if its changes stood.
 	c.prompt("Go on")
-	c.sent("The user undid", "New/new.md")
+	c.sent("The user undid", "New/new.md", "mv.md")
 	c.prompt("And on")
 	requests := w.Model.Requests()
 	assert.Equal(t, "times told", strings.Count(requests[len(requests)-1].Body, "The user undid"), 1)
@@ -189,8 +189,8 @@ func TestUnsavedTypingIsNeverOverwritten(t *testing.T) {
 			c.notify("textDocument/didOpen", object{"textDocument": object{"uri": c.uri("Work/a.md"), "languageId": "markdown", "version": 0, "text": "one"}})
 
 			client.typed(c)
-			played := play("[typing]", c.read("Work/a.md"), c.edit("Work/a.md", "one", "two"), rehearsal.Bash("rm -r Work"), c.write("Work/b.md", "new"))
-			played.outcomes(t, "+--+")
+			played := play("[typing]", c.read("Work/a.md"), c.edit("Work/a.md", "one", "two"), rehearsal.Bash("rm -r Work"), c.write("Work/b.md", "new"), rehearsal.Bash("mkdir -p Work"))
+			played.outcomes(t, "+--++")
 			assert.Contains(t, played.Denials[0].Reason, "Work/a.md has unsaved typing")
 			client.save(c)
 			play("[saved]", c.edit("Work/a.md", "one", "two")).outcomes(t, "+")

@@ -3,20 +3,12 @@ package undo
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
-	"path/filepath"
-	"slices"
 
-	"chaperone/server/internal/vault"
 	"chaperone/server/internal/vault/disk"
 )
-
-// maxFolderFiles bounds the wait before a call such as "rm -r node_modules".
-const maxFolderFiles = 5000
 
 type kind string
 
@@ -25,67 +17,108 @@ const (
 	file    kind = "file"
 	folder  kind = "folder"
 	link    kind = "link"
-	// opaque is what cannot be copied, and is known only by its size and time.
-	opaque kind = "opaque"
+	// other is a pipe, a device, or what could not be examined.
+	other kind = "other"
 )
 
 // A state is what was at a path at one moment. The zero state is nothing.
 type state struct {
 	Kind kind        `json:"kind,omitzero"`
 	Mode fs.FileMode `json:"mode,omitzero"`
-	// Content is the hash of a file's bytes, a link's target, or the size and time of what is opaque.
-	Content string `json:"content,omitzero"`
-	Size    int64  `json:"size,omitzero"`
+	// Content is a link's target, or the hash of a file that was read.
+	Content  content `json:"content,omitzero"`
+	Size     int64   `json:"size,omitzero"`
+	Modified int64   `json:"modified,omitzero"`
+	// ID stays the same through renames. It is empty for a file with several names, where it would not say which is meant.
+	ID string `json:"id,omitzero"`
 	// NoCopy says why the state cannot be brought back.
 	NoCopy string `json:"noCopy,omitzero"`
 }
 
+func (s state) exists() bool { return s.Kind != missing }
+
+func (s state) hasCopy() bool { return s.Kind == file && s.Content != "" && s.NoCopy == "" }
+
+// is reports whether two states are of one file, whatever it holds.
+func (s state) is(other state) bool { return s.ID != "" && s.ID == other.ID && s.Kind == other.Kind }
+
+// same reports whether two states hold the same. A file that was not read is known by its size and time.
 func (s state) same(other state) bool {
-	return s.Kind == other.Kind && s.Mode == other.Mode && s.Content == other.Content
+	switch {
+	case s.Kind != other.Kind || s.Mode != other.Mode:
+		return false
+	case s.Kind == folder:
+		return s.NoCopy == other.NoCopy
+	case s.Content != "" && other.Content != "":
+		return s.Content == other.Content
+	}
+	return s.Size == other.Size && s.Modified == other.Modified
 }
 
-func hashOf(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
-
-// A camera takes the states of paths.
-type camera struct {
-	maxFileBytes int64
-	// keep, if set, is given each file's bytes, and may set NoCopy.
-	keep func(s *state, data []byte) error
-}
-
-// one returns the state of a path, but not of what is beneath it. Only keep can fail.
-func (c camera) one(path string) (state, error) {
+// examine returns the state of a path. It opens no file and enters no folder.
+func examine(path string) state {
 	info, err := os.Lstat(path)
 	switch {
 	case disk.Missing(err):
-		return state{}, nil
+		return state{}
 	case err != nil:
-		return state{Kind: opaque, NoCopy: "it could not be examined"}, nil //nolint:nilerr // The state records the failure.
+		return state{Kind: other, NoCopy: "it could not be examined"}
 	case info.IsDir():
-		return state{Kind: folder, Mode: info.Mode().Perm()}, nil
+		return state{Kind: folder, Mode: info.Mode().Perm(), ID: identify(path)}
 	}
 	if target, err := os.Readlink(path); err == nil {
-		return state{Kind: link, Content: target}, nil
+		return state{Kind: link, Content: content(target), ID: identify(path)}
 	}
-	if info.Size() > c.maxFileBytes {
-		return opaqueState(info, fmt.Sprintf("it is larger than %s", size(c.maxFileBytes))), nil
+	// Placeholders of cloud files are irregular, and read like any other file.
+	if info.Mode().Type()&^fs.ModeIrregular != 0 {
+		return state{Kind: other, NoCopy: "it is not a regular file"}
 	}
-	data, _, err := disk.Read(path, nil, c.maxFileBytes)
-	if err != nil {
-		return opaqueState(info, "it could not be read"), nil //nolint:nilerr // The state records the failure.
-	}
-	s := state{Kind: file, Mode: info.Mode().Perm(), Content: hashOf(data), Size: int64(len(data))}
-	if c.keep != nil {
-		err = c.keep(&s, data)
-	}
-	return s, err
+	return state{Kind: file, Mode: info.Mode().Perm(), Size: info.Size(), Modified: info.ModTime().UnixNano(), ID: identify(path)}
 }
 
-func opaqueState(info fs.FileInfo, why string) state {
-	return state{Kind: opaque, Mode: info.Mode().Perm(), Content: fmt.Sprint(info.Size(), info.ModTime().UnixNano()), NoCopy: why}
+// A reader hashes files, within a limit on each and on all of them.
+type reader struct {
+	limits Limits
+	spent  int64
+}
+
+// read is [examine] with a file's hash and bytes. If it leaves a file unread, NoCopy says why.
+func (r *reader) read(path string) (state, []byte) {
+	s := examine(path)
+	switch {
+	case s.Kind != file:
+	case s.Size > r.limits.FileBytes:
+		s.NoCopy = "it is larger than " + size(r.limits.FileBytes)
+	case r.spent+s.Size > r.limits.TurnBytes:
+		s.NoCopy = fmt.Sprintf("this turn changed more than the %s that is kept for undo", size(r.limits.TurnBytes))
+	default:
+		data, _, err := disk.Read(path, nil, r.limits.FileBytes)
+		if err != nil {
+			s.NoCopy = "it could not be read"
+			break
+		}
+		s.Content, s.Size = hashOf(data), int64(len(data))
+		r.spent += s.Size
+		return s, data
+	}
+	return s, nil
+}
+
+// readLike returns the state of a path, read only if that helps to compare it with an earlier one.
+func readLike(path string, earlier ...state) state {
+	s := examine(path)
+	for _, e := range earlier {
+		if e.Kind == file && e.Content != "" && e.Size == s.Size {
+			s, _ = (&reader{limits: Limits{FileBytes: e.Size, TurnBytes: e.Size}}).read(path)
+			break
+		}
+	}
+	return s
+}
+
+func hashOf(data []byte) content {
+	sum := sha256.Sum256(data)
+	return content(hex.EncodeToString(sum[:]))
 }
 
 func size(bytes int64) string {
@@ -93,86 +126,4 @@ func size(bytes int64) string {
 		return fmt.Sprintf("%d bytes", bytes)
 	}
 	return fmt.Sprintf("%d MB", bytes>>20)
-}
-
-// all returns the states of the roots and of all beneath them. What is missing is left out.
-func (c camera) all(roots []string) (map[string]state, error) {
-	states := map[string]state{}
-	for _, root := range roots {
-		paths, why := beneath(root)
-		if why != "" {
-			if info, err := os.Lstat(root); err == nil {
-				states[root] = opaqueState(info, why)
-			}
-			continue
-		}
-		for _, path := range paths {
-			s, err := c.one(path)
-			if err != nil {
-				return nil, err
-			}
-			if s.Kind != missing {
-				states[path] = s
-			}
-		}
-	}
-	return states, nil
-}
-
-// beneath lists root and all in it, or says why it cannot.
-func beneath(root string) (paths []string, why string) {
-	tooMany := fmt.Errorf("the folder holds more than %d files", maxFolderFiles)
-	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
-		if paths = append(paths, path); len(paths) > maxFolderFiles {
-			return tooMany
-		}
-		if disk.Missing(err) {
-			return nil
-		}
-		return err
-	})
-	switch {
-	case errors.Is(err, tooMany):
-		return nil, err.Error()
-	case err != nil:
-		return nil, "it could not all be read"
-	}
-	return paths, ""
-}
-
-// rootsOf resolves the folders above each path. A link stands for itself, as a delete would take it,
-// and for the file behind it, as a write would.
-func rootsOf(paths []string) ([]string, error) {
-	var roots []string
-	for _, path := range paths {
-		target, err := vault.Resolve(path)
-		if err != nil {
-			return nil, err
-		}
-		dir, name := filepath.Split(path)
-		if dir, err = vault.Resolve(dir); err != nil {
-			return nil, err
-		}
-		roots = append(roots, filepath.Join(dir, name))
-		if info, err := os.Stat(target); err != nil || !info.IsDir() {
-			roots = append(roots, target)
-		}
-	}
-	slices.Sort(roots)
-	return slices.Compact(roots), nil
-}
-
-// Fingerprint returns a string that changes when any of these absolute paths does: its bytes, its mode,
-// where its links lead, or what it holds. An approval is void if it differs from when the question was put.
-func Fingerprint(paths []string) (string, error) {
-	roots, err := rootsOf(paths)
-	if err != nil {
-		return "", err
-	}
-	states, err := camera{maxFileBytes: defaultFileBytes}.all(roots)
-	text := fmt.Appendf(nil, "%q", roots)
-	for _, path := range slices.Sorted(maps.Keys(states)) {
-		text = fmt.Appendf(text, "%q %v\n", path, states[path])
-	}
-	return hashOf(text), err
 }

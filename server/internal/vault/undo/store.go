@@ -1,291 +1,266 @@
-// Package undo keeps a copy of each file before the agent changes it, and puts it back on request.
-// It needs no git, and never loses text that was written after the agent's.
+// Package undo records what the agent's calls do to files, and takes it back on request.
+//
+// Before a call, its operations say which paths to watch (watch.go), and those that may lose text are copied.
+// After it, what became of them (observe.go) joins the turn's records, one for each file (turn.go).
+// An undo is planned whole (plan.go), what it would remove is saved (saved.go), and only then is it carried out (apply.go).
 package undo
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
-	"chaperone/server/internal/vault/disk"
+	"chaperone/permissions"
 )
 
-const (
-	defaultFileBytes  = 16 << 20
-	defaultTotalBytes = 256 << 20
-)
-
-// Limits caps a store. Zero means 16 MB for a file and 256 MB in all.
+// Limits caps the copies. Zero means 16 MB for a file, 256 MB for a turn and 1 GB over all chats.
 type Limits struct {
-	FileBytes, TotalBytes int64
+	FileBytes, TurnBytes, TotalBytes int64
 }
 
-// A Store holds the copies of one session, in a folder of its own. It is safe for concurrent use,
-// but only one Store may be open on a folder.
-//
-// The folder holds copies/HASH, turns/NUMBER.json, and saved/, where a forced undo puts newer text.
+func (l Limits) orDefault() Limits {
+	return Limits{cmp.Or(l.FileBytes, 16<<20), cmp.Or(l.TurnBytes, 256<<20), cmp.Or(l.TotalBytes, 1<<30)}
+}
+
+// A Config says where a store works.
+type Config struct {
+	// Dir is the store's own folder, for copies/HASH and turns/NUMBER.json. It is made when it is first needed.
+	Dir string
+	// Vault is searched for files that have been renamed.
+	Vault string
+	// Saved receives whatever an undo removes or overwrites. Nothing there is ever deleted.
+	Saved string
+	// Stores lists the Dir of every chat. Their copies share one cap.
+	Stores func() []string
+	Limits Limits
+}
+
+// A Store holds the records and copies of one chat. It is safe for concurrent use, but only one may be open on a folder.
 type Store struct {
-	dir    string
-	limits Limits
+	config Config
 
-	mu    sync.Mutex
-	turns map[int]*turn
+	mu     sync.Mutex
+	copies copies
+	turns  map[int]*turn
+	// unreadable says why a turn's file could not be loaded.
+	unreadable map[int]error
 }
 
-type turn struct {
-	Files map[string]*record `json:"files"`
-	// Pending are the calls that have been kept for and not yet settled.
-	Pending []*Kept `json:"pending,omitzero"`
+// A Call is a tool call that is running.
+type Call struct {
+	Watches watches `json:"watches"`
+
+	turn       int
+	operations []permissions.Operation
 }
 
-// A record is one path's change over a whole turn.
-type record struct {
-	Before state `json:"before"`
-	After  state `json:"after"`
-	// Mixed is set when someone else may have had a hand in it, so that undoing it must ask.
-	Mixed bool `json:"mixed,omitzero"`
-}
-
-// Kept is the state of a call's paths before it ran.
-type Kept struct {
-	Turn  int      `json:"turn"`
-	Roots []string `json:"roots"`
-	// Above are the missing folders above the roots, which the call may create.
-	Above  []string         `json:"above,omitzero"`
-	Before map[string]state `json:"before"`
-}
-
-// Open returns the store in dir, which is created when there is first something to keep.
-func Open(dir string, limits Limits) (*Store, error) {
-	s := &Store{
-		dir:    dir,
-		limits: Limits{cmp.Or(limits.FileBytes, defaultFileBytes), cmp.Or(limits.TotalBytes, defaultTotalBytes)},
-		turns:  map[int]*turn{},
-	}
-	found, err := os.ReadDir(filepath.Join(dir, "turns"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+// Open returns a chat's store. A turn whose record is damaged cannot be undone, and is no error here.
+func Open(config Config) (*Store, error) {
+	config.Limits = config.Limits.orDefault()
+	s := &Store{config: config, turns: map[int]*turn{}, unreadable: map[int]error{}}
+	s.copies = copies{dir: filepath.Join(config.Dir, "copies"), limits: config.Limits, everyChat: func() (dirs []string) {
+		for _, store := range config.Stores() {
+			dirs = append(dirs, filepath.Join(store, "copies"))
+		}
+		return dirs
+	}}
+	numbers, err := storedTurns(config.Dir)
+	if err != nil {
 		return nil, fmt.Errorf("opening the undo copies: %w", err)
 	}
-	for _, entry := range found {
-		number, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".json"))
+	for _, number := range numbers {
+		t, err := loadTurn(config.Dir, number)
 		if err != nil {
+			s.unreadable[number] = err
 			continue
 		}
-		data, err := os.ReadFile(s.turnPath(number))
-		if err == nil {
-			err = json.Unmarshal(data, s.turn(number))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", s.turnPath(number), err)
+		s.turns[number] = t
+		if len(t.Pending) == 0 {
+			continue
 		}
 		// The server stopped during these calls, so what differs now may be the user's doing.
-		for _, kept := range slices.Clone(s.turns[number].Pending) {
-			if err := s.settle(kept, true); err != nil {
-				return nil, err
+		for _, call := range t.Pending {
+			observed := s.observe(call)
+			for _, r := range observed {
+				r.Mixed = r.edited()
 			}
+			t.add(observed)
+		}
+		t.Pending = nil
+		if err := s.save(number); err != nil {
+			return nil, err
 		}
 	}
 	return s, nil
 }
 
-func (s *Store) turnPath(number int) string {
-	return filepath.Join(s.dir, "turns", strconv.Itoa(number)+".json")
-}
-
-func (s *Store) copyPath(hash string) string { return filepath.Join(s.dir, "copies", hash) }
-
-func (s *Store) turn(number int) *turn {
-	if s.turns[number] == nil {
-		s.turns[number] = &turn{Files: map[string]*record{}}
-	}
-	return s.turns[number]
-}
-
-// Keep copies what is at these absolute paths, folders with all that they hold. A path need not exist.
-// Pass the result to [Store.Settle] when the call has ended, however it ended.
-// A file over a limit is no error: its change will say that it cannot be undone.
-func (s *Store) Keep(number int, paths []string) (*Kept, error) {
-	roots, err := rootsOf(paths)
-	if err != nil {
-		return nil, fmt.Errorf("keeping a copy for undo: %w", err)
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t := s.turn(number)
-	held := map[string]int64{}
-	t.addCopies(held)
-	room := s.limits.TotalBytes - sum(held)
-	before, err := camera{s.limits.FileBytes, func(st *state, data []byte) error {
-		if _, ok := held[st.Content]; ok {
-			return nil
-		}
-		if st.Size > room {
-			st.NoCopy = fmt.Sprintf("this turn changed more than the %s that is kept for undo", size(s.limits.TotalBytes))
-			return nil
-		}
-		held[st.Content], room = st.Size, room-st.Size
-		return writePrivate(s.copyPath(st.Content), data)
-	}}.all(roots)
-	if err != nil {
-		return nil, fmt.Errorf("keeping a copy for undo: %w", err)
-	}
-	kept := &Kept{Turn: number, Roots: roots, Before: before}
-	for _, root := range roots {
-		for dir := filepath.Dir(root); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if _, err := os.Lstat(dir); !disk.Missing(err) {
-				break
-			}
-			kept.Above = append(kept.Above, dir)
-		}
-	}
-	t.Pending = append(t.Pending, kept)
-	if err := s.save(number); err != nil {
-		t.Pending = t.Pending[:len(t.Pending)-1]
-		return nil, err
-	}
-	return kept, nil
-}
-
-// Settle records what the call really changed, and drops the copies of all else. A second time it does nothing.
-func (s *Store) Settle(kept *Kept) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.settle(kept, false)
-}
-
-func (s *Store) settle(kept *Kept, late bool) error {
-	t := s.turn(kept.Turn)
-	i := slices.Index(t.Pending, kept)
-	if i < 0 {
-		return nil
-	}
-	t.Pending = slices.Delete(t.Pending, i, i+1)
-	camera := camera{maxFileBytes: s.limits.FileBytes}
-	after, err := camera.all(kept.Roots)
-	if err != nil {
-		return err
-	}
-	// A folder that has grown past the limit still has the files that were copied from it.
-	for _, path := range slices.Concat(kept.Above, slices.Collect(maps.Keys(kept.Before))) {
-		if _, ok := after[path]; !ok {
-			if after[path], err = camera.one(path); err != nil {
-				return err
-			}
-		}
-	}
-	for path, now := range after {
-		if !kept.insideOpaque(path) {
-			t.note(path, kept.Before[path], now, late)
-		}
-	}
-	return errors.Join(s.save(kept.Turn), s.trim(kept.Turn))
-}
-
-// insideOpaque reports whether path is in a folder that was too large to list, where nothing can be called new.
-func (k *Kept) insideOpaque(path string) bool {
-	_, known := k.Before[path]
-	return !known && slices.ContainsFunc(k.Roots, func(root string) bool { return k.Before[root].Kind == opaque && isBeneath(root, path) })
-}
-
-func isBeneath(dir, path string) bool { return strings.HasPrefix(path, dir+string(filepath.Separator)) }
-
-func (t *turn) note(path string, before, after state, mixed bool) {
-	if before.same(after) {
-		return
-	}
-	r := t.Files[path]
-	if r == nil {
-		t.Files[path] = &record{Before: before, After: after, Mixed: mixed}
-		return
-	}
-	r.Mixed = r.Mixed || mixed || !r.After.same(before) && !r.Before.same(before)
-	if r.After = after; r.Before.same(after) {
-		delete(t.Files, path)
-	}
-}
-
-// addCopies adds the hash and size of each copy that the turn needs.
-func (t *turn) addCopies(copies map[string]int64) {
-	add := func(s state) {
-		if s.Kind == file && s.NoCopy == "" {
-			copies[s.Content] = s.Size
-		}
-	}
-	for _, r := range t.Files {
-		add(r.Before)
-	}
-	for _, kept := range t.Pending {
-		for _, s := range kept.Before {
-			add(s)
-		}
-	}
-}
-
-func sum(copies map[string]int64) (total int64) {
-	for _, size := range copies {
-		total += size
-	}
-	return total
-}
-
-// trim drops the copies of the oldest turns until the rest fit, and removes those that no turn needs.
-func (s *Store) trim(current int) error {
-	needed, full := map[string]int64{}, false
-	for _, number := range slices.Backward(slices.Sorted(maps.Keys(s.turns))) {
-		t := s.turns[number]
-		with := map[string]int64{}
-		t.addCopies(with)
-		if !full && number != current {
-			maps.Copy(with, needed)
-			full = sum(with) > s.limits.TotalBytes
-		}
-		if full && number != current && len(with) > 0 {
-			for _, r := range t.Files {
-				if r.Before.Kind == file && r.Before.NoCopy == "" {
-					r.Before.NoCopy = fmt.Sprintf("its copy was dropped for those of later turns, to stay under %s", size(s.limits.TotalBytes))
-				}
-			}
-			if err := s.save(number); err != nil {
-				return err
-			}
-		}
-		t.addCopies(needed)
-	}
-	found, err := os.ReadDir(filepath.Join(s.dir, "copies"))
-	if disk.Missing(err) {
-		return nil
-	}
-	for _, entry := range found {
-		if _, ok := needed[entry.Name()]; !ok {
-			err = errors.Join(err, os.Remove(s.copyPath(entry.Name())))
-		}
-	}
-	return err
-}
-
 func (s *Store) save(number int) error {
-	data, err := json.Marshal(s.turns[number])
-	if err == nil {
-		err = writePrivate(s.turnPath(number), data)
-	}
-	if err != nil {
+	if err := saveTurn(s.config.Dir, number, s.turns[number]); err != nil {
 		return fmt.Errorf("recording a change for undo: %w", err)
 	}
 	return nil
 }
 
-func writePrivate(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+// Begin keeps what is needed to undo some operations. Pass the result to [Store.End] when the call has ended, however
+// it ended. A file that is over a limit, or has no room on the disk, is no error: its change will say that it cannot be undone.
+func (s *Store) Begin(number int, operations []permissions.Operation) (*Call, error) {
+	call := &Call{turn: number, operations: operations}
+	var err error
+	if call.Watches, err = watchesFor(operations); err != nil {
+		return nil, fmt.Errorf("keeping a copy for undo: %w", err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.turns[number] == nil {
+		s.turns[number] = &turn{Folders: map[string]string{}}
+	}
+	t := s.turns[number]
+	// What a command in the background has done so far comes before what this call does.
+	for _, running := range t.overlapping(call) {
+		s.record(running)
+		err = errors.Join(err, s.watchAnew(running))
+	}
+	t.Pending = append(t.Pending, call)
+	if err = cmp.Or(err, s.keepCopies(call)); err == nil {
+		err = s.save(number)
+	}
+	if err != nil {
+		t.Pending = t.Pending[:len(t.Pending)-1]
+		s.dropUnneeded(call.Watches)
+		return nil, err
+	}
+	return call, nil
+}
+
+// End records what the call really changed, and drops the copies of all else. A second time it does nothing.
+func (s *Store) End(call *Call) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := s.turns[call.turn]
+	i := slices.Index(t.Pending, call)
+	if i < 0 {
+		return nil
+	}
+	t.Pending = slices.Delete(t.Pending, i, i+1)
+	s.record(call)
+	for _, running := range t.overlapping(call) {
+		// The change has its record, and must not be put down to this other call as well.
+		for path := range running.Watches {
+			if call.Watches[path] != nil {
+				delete(running.Watches, path)
+			}
+		}
+		s.record(running)
+		err = errors.Join(err, s.watchAnew(running))
+	}
+	s.dropUnneeded(call.Watches)
+	s.copies.enforceCap()
+	return errors.Join(err, s.save(call.turn))
+}
+
+// overlapping returns the running calls that watch one of the same paths as call.
+func (t *turn) overlapping(call *Call) (found []*Call) {
+	for _, running := range t.Pending {
+		for path := range call.Watches {
+			if running.Watches[path] != nil {
+				found = append(found, running)
+				break
+			}
+		}
+	}
+	return found
+}
+
+func (s *Store) observe(call *Call) []*record {
+	return call.Watches.observe(&reader{limits: s.config.Limits}, &finder{root: s.config.Vault})
+}
+
+// record adds what a call has done to its turn.
+func (s *Store) record(call *Call) {
+	observed, ids := s.observe(call), map[string]string{}
+	for _, r := range observed {
+		if !r.deleted() {
+			ids[r.Before.ID] = r.After.ID
+		}
+	}
+	s.turns[call.turn].add(observed)
+	s.replaceIDs(ids)
+}
+
+// replaceIDs lets every turn find its files again after they have been replaced by new ones.
+func (s *Store) replaceIDs(ids map[string]string) {
+	for number, t := range s.turns {
+		if t.replaceIDs(ids) {
+			_ = s.save(number) // Without it, a file is still found by its path.
+		}
+	}
+}
+
+// watchAnew makes the disk as it is now the starting point of a running call.
+func (s *Store) watchAnew(call *Call) (err error) {
+	old := call.Watches
+	defer s.dropUnneeded(old)
+	if call.Watches, err = watchesFor(call.operations); err != nil {
 		return err
 	}
-	return disk.Replace(path, data, 0o600)
+	return s.keepCopies(call)
+}
+
+// keepCopies copies the watched files that may lose their text.
+func (s *Store) keepCopies(call *Call) error {
+	t, held := s.turns[call.turn], map[content]int64{}
+	t.noteFolders(call.Watches)
+	t.addCopies(held)
+	r := reader{limits: s.config.Limits}
+	for _, size := range held {
+		r.spent += size
+	}
+	for _, path := range slices.Sorted(maps.Keys(call.Watches)) {
+		w := call.Watches[path]
+		if w.Before.Kind != file || !w.Written && !w.Removed {
+			continue
+		}
+		var data []byte
+		if w.Before, data = r.read(path); !w.Before.hasCopy() {
+			continue
+		}
+		if err := s.copies.add(w.Before.Content, data); errors.Is(err, errNoRoom) {
+			w.Before.NoCopy = err.Error()
+		} else if err != nil {
+			return fmt.Errorf("keeping a copy for undo: %w", err)
+		}
+	}
+	return nil
+}
+
+// dropUnneeded removes the copies that were made for some watches, unless a turn needs them.
+func (s *Store) dropUnneeded(all watches) {
+	needed := map[content]int64{}
+	for _, t := range s.turns {
+		t.addCopies(needed)
+	}
+	for _, w := range all {
+		if _, ok := needed[w.Before.Content]; !ok && w.Before.hasCopy() {
+			_ = os.Remove(s.copies.path(w.Before.Content)) // One that stays goes with the cap or the chat.
+		}
+	}
+}
+
+// Changes returns what a turn's ended calls changed, by path.
+func (s *Store) Changes(number int) (changes []Change) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t := s.turns[number]; t != nil {
+		for _, row := range t.rows() {
+			if !row.implied {
+				changes = append(changes, row.change())
+			}
+		}
+	}
+	return changes
 }

@@ -1,0 +1,97 @@
+package undo
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"chaperone/server/internal/vault/disk"
+)
+
+// maxReserve is how much of a disk undo leaves free. Of a small disk it leaves a quarter.
+const maxReserve = 512 << 20
+
+var errNoRoom = errors.New("the disk is nearly full")
+
+// makeRoom creates dir, and fails if so many more bytes there would cut into the reserve.
+func makeRoom(dir string, bytes int64) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	free, total, err := space(dir)
+	// Some network volumes give no size.
+	if err == nil && total > 0 && free-bytes < min(maxReserve, total/4) {
+		return errNoRoom
+	}
+	return err
+}
+
+// copies holds one chat's earlier versions of files, each named by its hash.
+type copies struct {
+	dir string
+	// everyChat lists the folders that share the cap, and limits has the cap.
+	everyChat func() []string
+	limits    Limits
+	// unchecked counts the bytes added since the cap was last enforced.
+	unchecked int64
+	checked   bool
+}
+
+func (c *copies) path(hash content) string { return filepath.Join(c.dir, string(hash)) }
+
+func (c *copies) add(hash content, data []byte) error {
+	// The oldest copies are dropped first, and one that is needed again is new.
+	if os.Chtimes(c.path(hash), time.Time{}, time.Now()) == nil {
+		if info, err := os.Stat(c.path(hash)); err == nil && info.Size() == int64(len(data)) {
+			return nil
+		}
+	}
+	if err := makeRoom(c.dir, int64(len(data))); err != nil {
+		return err
+	}
+	c.unchecked += int64(len(data))
+	return disk.Replace(c.path(hash), data, 0o600)
+}
+
+func (c *copies) read(hash content) ([]byte, error) {
+	data, err := os.ReadFile(c.path(hash))
+	switch {
+	case disk.Missing(err):
+		return nil, errors.New("its copy was dropped for newer ones, to stay under " + size(c.limits.TotalBytes))
+	case err == nil && hashOf(data) != hash:
+		return nil, errors.New("its copy is damaged")
+	}
+	return data, err
+}
+
+// enforceCap drops the oldest copies of all chats until the rest fit. Counting them is slow,
+// so after the first time it waits until a file's worth has been added.
+func (c *copies) enforceCap() {
+	if c.unchecked == 0 || c.checked && c.unchecked < c.limits.FileBytes {
+		return
+	}
+	c.unchecked, c.checked = 0, true
+	type found struct {
+		path string
+		fs.FileInfo
+	}
+	var all []found
+	for _, dir := range c.everyChat() {
+		entries, _ := os.ReadDir(dir) // Most chats have none, and another server may be deleting one.
+		for _, entry := range entries {
+			if info, err := entry.Info(); err == nil {
+				all = append(all, found{filepath.Join(dir, entry.Name()), info})
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b found) int { return b.ModTime().Compare(a.ModTime()) })
+	var total int64
+	for _, kept := range all {
+		if total += kept.Size(); total > c.limits.TotalBytes {
+			_ = os.Remove(kept.path) // The next count tries again.
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package undo
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// The kinds of change.
+const (
+	Created = "created"
+	Edited  = "edited"
+	Deleted = "deleted"
+	Moved   = "moved"
+)
+
+// A Change is one row of a receipt. Its paths are absolute.
+type Change struct {
+	Path string
+	Kind string
+	// From is where a moved file or folder was.
+	From string
+	// NoUndo says why it cannot be undone.
+	NoUndo string
+}
+
+// A row holds the records that are listed, and undone, as one.
+type row struct {
+	path    string
+	records []*record
+	// implied is set for a folder that came or went with its files, and is told of by their rows.
+	implied bool
+}
+
+// rows returns a turn's rows, by path.
+func (t *turn) rows() []*row {
+	byPath, filled, emptied := map[string]*row{}, map[string]bool{}, map[string]bool{}
+	for _, r := range t.Records {
+		if byPath[r.row()] == nil {
+			byPath[r.row()] = &row{path: r.row()}
+		}
+		byPath[r.row()].records = append(byPath[r.row()].records, r)
+		for dir := range above(r.At) {
+			filled[dir] = true
+		}
+		for dir := range above(r.Home) {
+			emptied[dir] = true
+		}
+	}
+	for path, row := range byPath {
+		r := row.records[0]
+		row.implied = len(row.records) == 1 && r.noUndo() == "" &&
+			(r.created() && r.After.Kind == folder && filled[path] || r.deleted() && r.Before.Kind == folder && emptied[path])
+	}
+	return slices.SortedFunc(maps.Values(byPath), func(a, b *row) int { return cmp.Compare(a.path, b.path) })
+}
+
+// lists reports whether a receipt may have the row under path.
+func (w *row) lists(path string) bool {
+	return !w.implied && (w.path == path || slices.ContainsFunc(w.records, func(r *record) bool { return r.TwoRows && r.Home == path }))
+}
+
+// encloses reports whether an implied folder has to be made, or may be left empty, when another row is undone.
+func (w *row) encloses(other *row) bool {
+	return w.implied && slices.ContainsFunc(other.records, func(r *record) bool { return within(w.path, r.At) || within(w.path, r.Home) })
+}
+
+func (w *row) change() Change {
+	change := Change{Path: w.path, Kind: Edited}
+	switch {
+	case !slices.ContainsFunc(w.records, func(r *record) bool { return !r.created() }):
+		change.Kind = Created
+	case !slices.ContainsFunc(w.records, func(r *record) bool { return !r.deleted() }):
+		change.Kind = Deleted
+	}
+	for _, r := range w.records {
+		if change.NoUndo = cmp.Or(change.NoUndo, r.noUndo()); r.Moved {
+			change.Kind, change.From = Moved, r.Home
+		}
+	}
+	return change
+}
