@@ -91,24 +91,26 @@ function Changes({ sessionId, turn, receipt, restored }: Props) {
       </div>
       <ul>
         {receipt.changed.map((change) => {
-          const { uri, path, kind, noUndo } = change;
+          const { uri, path, kind, from, noUndo } = change;
           const undone = restored[uri];
           const trouble = undone ? undefined : troubles.find((file) => file.uri === uri);
           return (
             <li key={uri}>
               <div class="ch-row">
                 <span class="ch-clip">
-                  <FileLink uri={uri}>{path}</FileLink>
+                  {undone && from ? <VaultLink target={from}>{from}</VaultLink> : <FileLink uri={uri}>{path}</FileLink>}
                 </span>
                 <Tag tone={undone ? 'good' : 'plain'}>{undone ? 'undone' : kind}</Tag>
                 {undoable(change) && <IconButton icon={Undo2} label={`Undo ${path}`} onClick={() => undo(uri)} />}
               </div>
+              {from && <p class="ch-hint">{undone ? `Moved back from ${path}` : `From ${from}`}</p>}
               {noUndo && <p class="ch-hint">Cannot be undone: {noUndo}</p>}
-              {undone?.detail && <p class="ch-hint">{undone.detail}</p>}
+              {undone?.detail && !undone.saved && <p class="ch-hint">{undone.detail}</p>}
+              <Whereabouts file={undone ?? trouble} />
               {trouble?.outcome === 'failed' && <Failure text={trouble.detail} />}
               {trouble?.outcome === 'conflict' && (
                 <div class="ch-stack ch-conflict" role="alert">
-                  <p>This file has changed since. Undo it anyway? A copy of the newer text is saved first.</p>
+                  <p>Not undone, because {trouble.detail}. Undo it anyway? Whatever it replaces is saved first.</p>
                   <div class="ch-row ch-wrap">
                     <button onClick={() => undo(uri, true)}>Undo anyway</button>
                     <button onClick={() => setTroubles(drop(uri))}>Keep it</button>
@@ -121,5 +123,24 @@ function Changes({ sessionId, turn, receipt, restored }: Props) {
       </ul>
       <Failure text={error} />
     </div>
+  );
+}
+
+/** Links to a file that has been renamed since, and to the copies of what undo took away. */
+function Whereabouts({ file }: { file?: UndoneFile }) {
+  return (
+    <>
+      {file?.nowUri && (
+        <p class="ch-hint">
+          It is now <FileLink uri={file.nowUri}>{file.nowPath}</FileLink>
+        </p>
+      )}
+      {file?.saved?.uris.map((uri) => (
+        <p key={uri} class="ch-hint">
+          {file.outcome === 'restored' ? 'What undo took away' : 'Its text'} is in{' '}
+          <FileLink uri={uri}>a saved copy</FileLink>
+        </p>
+      ))}
+    </>
   );
 }
