@@ -84,9 +84,13 @@ func WantProblem(t testing.TB, err error, kind engine.ProblemKind, text string) 
 
 // Unfinished returns the ids of the calls that reached Authorize and do not have exactly one result.
 func (h *Host) Unfinished() []string {
-	results := map[string]int{}
+	results, inBackground := map[string]int{}, map[string]bool{}
 	for _, event := range Events[engine.ToolFinished](h) {
-		results[event.ID]++
+		// The end of a command in the background is no second result.
+		if !inBackground[event.ID] || event != (engine.ToolFinished{ID: event.ID}) {
+			results[event.ID]++
+		}
+		inBackground[event.ID] = event.Background
 	}
 	var ids []string
 	for _, call := range h.Calls() {
