@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -226,13 +225,6 @@ func (s *Session) stored() store.Session {
 	return s.record
 }
 
-// Delete removes the chat, its engine's state and its undo copies.
-func (s *Session) Delete() error {
-	s.stop()
-	s.manager.forget(s)
-	return s.erase(func(store.Session) bool { return true })
-}
-
 // stop ends the session's life and waits for its turn and agent.
 func (s *Session) stop() {
 	s.mu.Lock()
@@ -244,25 +236,4 @@ func (s *Session) stop() {
 	if turn != nil {
 		<-turn.done
 	}
-}
-
-// erase removes the session if that is still wanted once no other process can change its record.
-func (s *Session) erase(wanted func(store.Session) bool) error {
-	lock := flock.New(s.lock.Path())
-	if err := takeLock(s.manager.life, lock, claimPatience); err != nil {
-		return err
-	}
-	defer lock.Close()
-	record, err := s.manager.Store.Session(s.id)
-	if err == nil && !wanted(record) || err != nil && !errors.Is(err, store.ErrNotFound) {
-		return err
-	}
-	// Windows cannot remove an open file, so the lock goes before the folder. By then nobody can load the session.
-	if err := errors.Join(s.manager.Store.DeleteSession(s.id), lock.Close()); err != nil {
-		return err
-	}
-	if err := errors.Join(mask.Remove(s.dir("mask")), os.RemoveAll(s.dir())); err != nil {
-		return fmt.Errorf("the chat is deleted, but not its folder: %w", err)
-	}
-	return nil
 }
