@@ -67,12 +67,6 @@ func (s *Store) sessions(where string, args ...any) ([]Session, error) {
 	return query(s, (*Session).columns, "SELECT "+sessionColumns+" FROM sessions WHERE "+where, args...)
 }
 
-// DeleteSession removes a chat. Its decisions stay in the log.
-func (s *Store) DeleteSession(id string) error {
-	_, err := s.exec("DELETE FROM sessions WHERE id = ?", id)
-	return err
-}
-
 // Vaults returns every vault in which a prompt was sent.
 func (s *Store) Vaults() ([]string, error) {
 	return query(s, textColumn, "SELECT DISTINCT vault FROM sessions WHERE turns > 0")

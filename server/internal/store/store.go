@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 
 	"github.com/gofrs/flock"
+
+	"chaperone/server/internal/store/sqlitefile"
 )
 
 // FileName is the database's name in the data folder.
@@ -87,11 +87,11 @@ func open(path string) (*Store, error) {
 		return nil, err
 	}
 	os.SameFile(s.file, s.file) // On Windows only the first comparison reads a file's identity.
-	if s.reader, err = connect(path, "mode=ro", 2); err != nil {
+	if s.reader, err = sqlitefile.Open(path, "mode=ro", 2); err != nil {
 		return nil, err
 	}
 	// In WAL mode, synchronous=NORMAL loses no commit when the process is killed.
-	s.writer, err = connect(path, "_txlock=immediate&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)", 1)
+	s.writer, err = sqlitefile.Open(path, "_txlock=immediate&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)", 1)
 	if err != nil {
 		return nil, errors.Join(err, s.reader.Close())
 	}
@@ -99,20 +99,6 @@ func open(path string) (*Store, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
-}
-
-func connect(path, options string, connections int) (*sql.DB, error) {
-	source := url.URL{
-		Scheme:   "file",
-		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_pragma=busy_timeout(30000)&" + options,
-	}
-	db, err := sql.Open("sqlite", source.String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(connections)
-	return db, nil
 }
 
 // Warning tells the user that Open set a database aside, and is empty if it did not.

@@ -42,6 +42,8 @@ type profile struct {
 	servesFiles bool
 	// extension answers a request of the agent's own, with a nil result if it is unknown. It may find a plan in it.
 	extension func(method string, params json.RawMessage) (result any, plan string)
+	// copies finds what the agent keeps of a conversation. It is nil where that is not known.
+	copies func(env []string, conversation recap.Conversation) []string
 }
 
 // An Engine starts one ACP agent.

@@ -25,6 +25,7 @@ func Gemini(prober *capabilities.Prober) *Engine {
 		// An edit that cannot be prepared is tried without asking, and is judged when it reads or writes.
 		mustAsk:     func(c toolCall) bool { return c.Kind != "edit" && geminiTool(c) != "update_topic" },
 		servesFiles: true,
+		copies:      geminiCopies,
 	}}
 }
 

@@ -19,6 +19,11 @@ import (
 // limit is how many bytes of the latest exchanges are retold.
 const limit = 200 << 10
 
+const (
+	fileName      = "recap.jsonl"
+	chatOnlyShape = "chat-only"
+)
+
 // An exchange is one line of the log.
 type exchange struct {
 	// ID is the agent's name for the conversation, and Shape what was fixed when that began.
@@ -37,10 +42,10 @@ type Log struct {
 
 // Open reads the log in a session's state folder. There is none before the first prompt.
 func Open(spec engine.Spec) (*Log, error) {
-	log := &Log{path: filepath.Join(spec.StateDir, "recap.jsonl"), shape: fmt.Sprint(spec.ChatOnly, " ", spec.Dir)}
+	log := &Log{path: filepath.Join(spec.StateDir, fileName), shape: fmt.Sprint(spec.ChatOnly, " ", spec.Dir)}
 	if spec.ChatOnly {
 		// The neutral folder is a new one each time.
-		log.shape = "chat-only"
+		log.shape = chatOnlyShape
 	}
 	for _, tool := range spec.Tools {
 		log.shape += " " + tool.Name
