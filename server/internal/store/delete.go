@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 
 	"chaperone/server/internal/store/sqlitefile"
@@ -15,6 +16,8 @@ func (s *Store) DeleteSession(id string) error {
 		_, err := tx.Exec(`
 			UPDATE decisions SET input = '{}', summary = '', rule = '', reason = 'Its chat was deleted, with the text of this call.' WHERE session = ?1;
 			UPDATE standing_uses SET summary = '' WHERE session = ?1;
+			DELETE FROM log_index WHERE rowid IN (SELECT id FROM decisions WHERE session = ?1);
+			DELETE FROM chat_index WHERE session = ?1;
 			DELETE FROM sessions WHERE id = ?1`, id)
 		return err
 	})
@@ -22,7 +25,7 @@ func (s *Store) DeleteSession(id string) error {
 
 // Scrub removes from the database's files all that has been deleted. It rewrites them, and writers wait for that.
 func (s *Store) Scrub(ctx context.Context) error {
-	if err := sqlitefile.Scrub(ctx, s.path); err != nil {
+	if err := errors.Join(s.compactIndexes(), sqlitefile.Scrub(ctx, s.path)); err != nil {
 		return fmt.Errorf("parts of it may stay in %s until another chat is deleted: %w", s.path, advised(err))
 	}
 	return nil

@@ -16,6 +16,11 @@ func (s *Store) AddEvent(event *protocol.Event, changes ...Change) error {
 				return err
 			}
 		}
+		if event.Type == protocol.EventTurnEnd {
+			if err := indexLastTurn(tx, event.SessionID); err != nil {
+				return err
+			}
+		}
 		return tx.QueryRow(`
 			INSERT INTO events (session, seq, type, event)
 			VALUES (?1, (SELECT coalesce(max(seq), 0) + 1 FROM events WHERE session = ?1), ?2, ?3)
@@ -38,7 +43,5 @@ func (s *Store) LastSeq(session string) (int64, error) {
 
 // Conversation returns a session's prompts and replies as one text, for searching.
 func (s *Store) Conversation(session string) (string, error) {
-	return only(query(s, textColumn, `
-		SELECT coalesce(group_concat(iif(type = 'prompt', char(10) || (event ->> 'text') || char(10), event ->> 'text'), '' ORDER BY seq), '')
-		FROM events WHERE session = ? AND type IN ('prompt', 'text')`, session))
+	return only(query(s, textColumn, "SELECT "+saidText+" FROM events WHERE session = ? AND type IN ('prompt', 'text')", session))
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"database/sql"
 	"time"
 
 	"chaperone/protocol"
@@ -29,19 +30,25 @@ func decisionFields(e *protocol.LogEntry) []any {
 
 // SaveDecision adds an entry to the log and sets its ID, or replaces it if it has one. Its Vault is a path.
 func (s *Store) SaveDecision(entry *protocol.LogEntry) error {
-	const values = "(?,?,?,?,?,?,?,?,?,?,?,?,?)"
-	if entry.ID != 0 {
-		_, err := s.exec("UPDATE decisions SET ("+decisionColumns+") = "+values+" WHERE id = ?", append(decisionFields(entry), entry.ID)...)
-		return err
-	}
-	if err := s.writable(); err != nil {
-		return err
-	}
-	result, err := s.writer.Exec("INSERT INTO decisions ("+decisionColumns+") VALUES "+values, decisionFields(entry)...)
+	id := entry.ID
+	err := s.transact(func(tx *sql.Tx) error {
+		var indexed bool
+		err := tx.QueryRow("SELECT count(*) FROM decisions WHERE (id, input, summary, reason) = (?,?,?,?)",
+			id, jsonColumn{&entry.Input}, entry.Summary, entry.Reason).Scan(&indexed)
+		if err != nil {
+			return err
+		}
+		err = tx.QueryRow("REPLACE INTO decisions ("+decisionColumns+", id) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?, nullif(?, 0)) RETURNING id",
+			append(decisionFields(entry), id)...).Scan(&id)
+		if err != nil || indexed {
+			return err
+		}
+		return indexDecision(tx, id)
+	})
 	if err == nil {
-		entry.ID, err = result.LastInsertId()
+		entry.ID = id
 	}
-	return s.failed("write to", err)
+	return err
 }
 
 // AbandonDecisions records a session's calls that were still waiting as not run.

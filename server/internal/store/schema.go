@@ -87,6 +87,18 @@ CREATE TABLE standing_uses (
 	tool    TEXT NOT NULL,
 	summary TEXT NOT NULL
 ) STRICT;
+`, `
+CREATE INDEX decisions_by_session ON decisions (session);
+
+CREATE VIRTUAL TABLE chat_index USING fts5 (session UNINDEXED, text,
+	content = '', contentless_delete = 1, contentless_unindexed = 1, detail = none, tokenize = 'trigram case_sensitive 1');
+INSERT INTO chat_index (session, text)
+	SELECT session, fold(group_concat(iif(type = 'prompt', char(10) || (event ->> 'text') || char(10), event ->> 'text'), '' ORDER BY seq))
+	FROM events WHERE type IN ('prompt', 'text') GROUP BY session;
+
+CREATE VIRTUAL TABLE log_index USING fts5 (text,
+	content = '', contentless_delete = 1, detail = none, tokenize = 'trigram case_sensitive 1');
+INSERT INTO log_index (rowid, text) SELECT id, fold(summary || char(10) || reason || char(10) || input) FROM decisions;
 `}
 
 // prepare checks the database without writing to it, and only then brings it to the current format.

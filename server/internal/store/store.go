@@ -74,6 +74,9 @@ func openLocked(path string) (*Store, error) {
 }
 
 func open(path string) (*Store, error) {
+	if err := registerFold(); err != nil {
+		return nil, err
+	}
 	// SQLite would create the file readable by all. Its side files copy this mode.
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {

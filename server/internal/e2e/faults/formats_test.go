@@ -98,6 +98,10 @@ func openSample(t *testing.T, sample string) {
 
 	e.Do(protocol.MethodVaultMark, protocol.MarkParams{URI: rehearsal.URI(sampleHome + "/Notes/Plans.md"), Mark: "private"}, nil)
 	e.Await(chat, protocol.EventNotice, func(event protocol.Event) bool { return strings.Contains(event.Text, "Plans.md is private now") })
+
+	assert.Equal(t, "the files that hold the chat", len(holding(t, w, "tidy up")) > 0, true)
+	e.Do(protocol.MethodSessionDelete, protocol.SessionParams{SessionID: chat}, nil)
+	assert.Equal(t, "the files that hold it after its deletion", append(holding(t, w, "tidy up"), holding(t, w, "./mark denied")...), nil)
 	assert.Equal(t, "databases set aside", setAside(w), nil)
 }
 

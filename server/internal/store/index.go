@@ -1,0 +1,44 @@
+package store
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"sync"
+
+	"modernc.org/sqlite"
+)
+
+// Two FTS5 tables narrow a search: chat_index has a row for each turn that has ended, and log_index one for each decision.
+// They hold trigrams of folded text, so that part of a word is found, in any script. They keep no copy of the text.
+
+// registerFold makes [fold] a function of SQL.
+var registerFold = sync.OnceValue(func() error {
+	return sqlite.RegisterDeterministicScalarFunction("fold", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		text, _ := args[0].(string)
+		return fold(text), nil
+	})
+})
+
+// saidText joins events into one text. A reply comes in pieces, which may part a word.
+const saidText = `coalesce(group_concat(iif(type = 'prompt', char(10) || (event ->> 'text') || char(10), event ->> 'text'), '' ORDER BY seq), '')`
+
+// decisionText is what a search looks at in a decision.
+const decisionText = "summary || char(10) || reason || char(10) || input"
+
+func indexLastTurn(tx *sql.Tx, session string) error {
+	_, err := tx.Exec(`INSERT INTO chat_index (session, text) SELECT ?1, fold(`+saidText+`) FROM events
+		WHERE session = ?1 AND type IN ('prompt', 'text')
+			AND seq >= (SELECT seq FROM events WHERE session = ?1 AND type = 'prompt' ORDER BY seq DESC LIMIT 1)`, session)
+	return err
+}
+
+func indexDecision(tx *sql.Tx, id int64) error {
+	_, err := tx.Exec("INSERT OR REPLACE INTO log_index (rowid, text) SELECT id, fold("+decisionText+") FROM decisions WHERE id = ?", id)
+	return err
+}
+
+// compactIndexes drops the entries of deleted rows, which FTS5 only marks.
+func (s *Store) compactIndexes() error {
+	_, err := s.exec("INSERT INTO chat_index (chat_index) VALUES ('optimize'); INSERT INTO log_index (log_index) VALUES ('optimize')")
+	return err
+}
