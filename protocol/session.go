@@ -41,6 +41,8 @@ type Session struct {
 	// Unattended is set for a session that chaperone run started.
 	Unattended bool      `json:"unattended,omitzero"`
 	Updated    time.Time `json:"updated"`
+	// Excerpt is set in a list, and shows where the query's words are in the prompts or replies.
+	Excerpt string `json:"excerpt,omitzero"`
 }
 
 // Pending holds the values that a session takes when its turn ends.
@@ -83,7 +85,7 @@ type NewSessionParams struct {
 // ListSessionsParams may be left out.
 type ListSessionsParams struct {
 	Vault string `json:"vault,omitzero"`
-	// Query keeps the sessions whose title, prompts or replies hold this text.
+	// Query keeps the sessions whose title, prompts or replies hold all its words, in any order, whatever their case and accents.
 	Query string `json:"query,omitzero"`
 }
 

@@ -381,6 +381,10 @@ export interface Session {
    */
   unattended?: boolean;
   updated: string;
+  /**
+   * `excerpt` is set in a list, and shows where the query's words are in the prompts or replies.
+   */
+  excerpt?: string;
 }
 /**
  * Pending holds the values that a session takes when its turn ends.
@@ -417,7 +421,7 @@ export interface Gap {
 export interface ListSessionsParams {
   vault?: string;
   /**
-   * `query` keeps the sessions whose title, prompts or replies hold this text.
+   * `query` keeps the sessions whose title, prompts or replies hold all its words, in any order, whatever their case and accents.
    */
   query?: string;
 }
@@ -854,11 +858,22 @@ export interface Inbox {
    * `approvals` are pending in this server's sessions, or are open proposals of any session.
    */
   approvals: Approval[];
+  /**
+   * `approved` are the proposals that wait to be carried out, oldest first.
+   */
+  approved?: ApprovedProposal[];
   runs: Run[];
   uses: StandingUse[];
 }
 /**
- * A Run is the report of one unattended run. chaperone run --json prints it.
+ * An ApprovedProposal has not run yet. Answering it with deny takes the approval back, and the rules that always saved.
+ */
+export interface ApprovedProposal {
+  approval: Approval;
+  choice: Choice;
+}
+/**
+ * A Run is the report of one unattended run. chaperone run --json prints it. A resume adds to its text, lists and sums, and replaces its outcome.
  */
 export interface Run {
   /**
@@ -868,6 +883,10 @@ export interface Run {
   vault: string;
   prompt: string;
   started: string;
+  /**
+   * `resumed` is when it was last resumed.
+   */
+  resumed?: string;
   ended?: string;
   outcome: 'running' | 'done' | 'error' | 'denied' | 'escalated' | 'limit';
   /**
@@ -890,7 +909,7 @@ export interface Run {
   toolCalls: number;
   costUsd: number;
   /**
-   * `resumable` is set while the run has proposals that are open, or approved and not yet carried out.
+   * `resumable` is set while the run has proposals that are open, approved and not yet carried out, or denied with a message that the agent has not had.
    */
   resumable: boolean;
 }
@@ -911,10 +930,24 @@ export interface StandingUse {
 export interface LogParams {
   vault?: string;
   sessionId?: string;
+  /**
+   * `verdict` is the policy's, before anyone answered.
+   */
   verdict?: 'allow' | 'ask' | 'deny';
+  /**
+   * `result` keeps the calls that were let through, or those that were not, whoever decided.
+   */
+  result?: 'allowed' | 'denied';
   tool?: string;
+  /**
+   * `query` keeps the entries whose call or reason holds all its words, in any order, whatever their case and accents.
+   */
   query?: string;
   since?: string;
+  /**
+   * `until` leaves out what was decided at that time or later.
+   */
+  until?: string;
   /**
    * `limit` is 200 when missing.
    */
@@ -953,6 +986,10 @@ export interface LogEntry {
    * `outcome` is waiting, started, succeeded, failed or not-run.
    */
   outcome: string;
+  /**
+   * `excerpt` shows where a word of the query is, when that is not in the summary.
+   */
+  excerpt?: string;
 }
 /**
  * Settings is what a settings pane shows for one vault.

@@ -67,6 +67,10 @@ func printInbox(out io.Writer, root string, inbox protocol.Inbox, elsewhere []st
 	if len(inbox.Approvals) > 0 {
 		fmt.Fprintln(out, "Answer with: chaperone inbox approve|deny ID...")
 	}
+	for _, approved := range inbox.Approved {
+		p := approved.Approval
+		fmt.Fprintf(out, "Approved, and not run yet: %s %s\n    To take it back: chaperone inbox deny %s\n", printable(p.Tool), printable(p.Summary), short(p.ID))
+	}
 	for _, other := range elsewhere {
 		fmt.Fprintln(out, "Proposals wait in another vault:", inboxCommandFor(other))
 	}
@@ -124,7 +128,7 @@ func denyCommand() *cobra.Command {
 	return cmd
 }
 
-// answerAll gives each proposal the same answer, and then says how the approved ones come to run.
+// answerAll gives each proposal the same answer, and then says how the agent comes to act on it.
 func answerAll(cmd *cobra.Command, ids []string, answer protocol.AnswerParams) error {
 	return withManager(cmd, func(m *session.Manager) error {
 		var next []string
@@ -141,11 +145,18 @@ func answerAll(cmd *cobra.Command, ids []string, answer protocol.AnswerParams) e
 				continue
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "%s: %s %s\n", proposal.State, printable(proposal.Tool), printable(proposal.Summary))
-			step := "Nothing has run yet. Go on with: chaperone inbox resume " + short(proposal.SessionID)
+			step := "Go on with: chaperone inbox resume " + short(proposal.SessionID)
 			if _, err := m.Store.Run(proposal.SessionID); err != nil {
-				step = "Nothing has run yet. Send a prompt in its chat to go on."
+				step = "Send a prompt in its chat to go on."
 			}
-			if answer.Choice != protocol.ChoiceDeny && !slices.Contains(next, step) {
+			if answer.Choice != protocol.ChoiceDeny {
+				step = "Nothing has run yet. " + step
+			} else if answer.Message != "" {
+				step = "The agent has not had your message yet. " + step
+			} else {
+				continue
+			}
+			if !slices.Contains(next, step) {
 				next = append(next, step)
 			}
 		}
@@ -168,6 +179,9 @@ func resumeCommand() *cobra.Command {
 				chat, err := m.Session(m.Store.WholeID(args[0]))
 				if err != nil {
 					return err
+				}
+				if stored, err := m.Store.Run(chat.ID()); err == nil {
+					output.earlier = stored.Report
 				}
 				report, err := unattended.Resume(cmd.Context(), chat, output.progress(cmd))
 				return output.finish(cmd, report, err)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,6 +25,18 @@ import (
 // A run that goes well says nothing there unless someone is watching, so cron mails only the reply.
 type runOutput struct {
 	asJSON, verbose bool
+	// earlier is the report from before a resume. Only the JSON repeats it.
+	earlier protocol.Run
+}
+
+// news returns what a report has gained since it was resumed.
+func (o *runOutput) news(report protocol.Run) protocol.Run {
+	report.Started = cmp.Or(report.Resumed, report.Started)
+	report.Text = strings.TrimPrefix(strings.TrimPrefix(report.Text, o.earlier.Text), "\n\n")
+	report.Changes, report.Denials = report.Changes[len(o.earlier.Changes):], report.Denials[len(o.earlier.Denials):]
+	report.ToolCalls -= o.earlier.ToolCalls
+	report.CostUSD -= o.earlier.CostUSD
+	return report
 }
 
 func (o *runOutput) addFlags(cmd *cobra.Command) {
@@ -49,7 +62,8 @@ func (o *runOutput) finish(cmd *cobra.Command, report protocol.Run, err error) e
 	}
 	if o.asJSON {
 		err = errors.Join(err, printJSON(cmd.OutOrStdout(), report))
-	} else if report.Text != "" {
+	}
+	if report = o.news(report); !o.asJSON && report.Text != "" {
 		fmt.Fprintln(cmd.OutOrStdout(), printableLines(report.Text))
 	}
 	if report.SessionID == "" {
@@ -75,7 +89,7 @@ func (o *runOutput) finish(cmd *cobra.Command, report protocol.Run, err error) e
 	case open > 1:
 		cmd.PrintErrln(open, "proposals wait for you:", inboxCommandFor(root))
 	case report.Resumable:
-		cmd.PrintErrln("An approved call has not been made. To try again: chaperone inbox resume", short(report.SessionID))
+		cmd.PrintErrln("An approved call has not been made, or a message not delivered. To try again: chaperone inbox resume", short(report.SessionID))
 	}
 	if report.ExitCode != 0 {
 		return &exit{code: report.ExitCode, err: err}

@@ -13,6 +13,9 @@ func (m *Manager) Log(filter protocol.LogParams) ([]protocol.LogEntry, error) {
 	if !slices.Contains([]string{"", "allow", "ask", "deny"}, filter.Verdict) {
 		return nil, fmt.Errorf("unknown verdict %q: use allow, ask or deny", filter.Verdict)
 	}
+	if !slices.Contains([]string{"", protocol.ResultAllowed, protocol.ResultDenied}, filter.Result) {
+		return nil, fmt.Errorf("unknown result %q: use allowed or denied", filter.Result)
+	}
 	if filter.Limit < 0 {
 		return nil, fmt.Errorf("the limit %d is negative", filter.Limit)
 	}

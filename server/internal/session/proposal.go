@@ -89,10 +89,12 @@ func (s *Session) proposals(states ...store.ApprovalState) ([]store.Approval, er
 	}), err
 }
 
-// Proposals returns the open proposals, and whether any is open or approved and not yet carried out.
+// Proposals returns the open proposals, and whether any is outstanding: open, approved and not yet carried out,
+// or refused with a message that the agent has not had.
 func (s *Session) Proposals() (open []protocol.Approval, outstanding bool, err error) {
-	proposals, err := s.proposals(store.StateOpen, store.StateApproved)
-	return stillOpen(proposals), len(proposals) > 0, err
+	proposals, err := s.proposals(store.StateOpen, store.StateApproved, store.StateRefused)
+	outstanding = slices.ContainsFunc(proposals, func(p store.Approval) bool { return p.State != store.StateRefused || p.Message != "" })
+	return stillOpen(proposals), outstanding, err
 }
 
 func (t *Turn) approvedProposals() ([]store.Approval, error) {
@@ -138,6 +140,11 @@ func (s *Session) answerProposal(proposal store.Approval, answer protocol.Answer
 	}
 	if err := s.saveGrants(answer.Choice, proposal.Rules); err != nil {
 		return err
+	}
+	if takenBack {
+		if err := s.vault.revokeSavedRules(proposal); err != nil {
+			return err
+		}
 	}
 	state := store.StateApproved
 	if answer.Choice == protocol.ChoiceDeny {

@@ -100,30 +100,21 @@ func (v *Vault) NewSession(options Options) (*Session, error) {
 	return m.load(record, v)
 }
 
-// Sessions lists the vault's sessions, latest first: all of them, or those whose title, prompts or replies hold query.
+// Sessions lists the vault's sessions, latest first: all of them, or those whose title, prompts or replies hold the words of query.
 func (v *Vault) Sessions(query string) ([]protocol.Session, error) {
 	m := v.manager
 	m.closeCutTurns()
-	records, err := m.Store.Sessions(v.Root())
+	found, err := m.Store.SearchSessions(v.Root(), store.ParseWords(query))
 	if err != nil {
 		return nil, err
 	}
-	query = strings.ToLower(strings.TrimSpace(query))
 	sessions := []protocol.Session{}
-	for _, record := range records {
-		if !strings.Contains(strings.ToLower(record.Title), query) {
-			conversation, err := m.Store.Conversation(record.ID)
-			if err != nil {
-				return nil, err
-			}
-			if !strings.Contains(strings.ToLower(conversation), query) {
-				continue
-			}
-		}
-		state := stateOf(record)
+	for _, record := range found {
+		state := stateOf(record.Session)
 		if s := m.lookup(record.ID); s != nil {
 			state = s.State()
 		}
+		state.Excerpt = record.Excerpt
 		sessions = append(sessions, state)
 	}
 	return sessions, nil

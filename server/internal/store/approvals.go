@@ -65,6 +65,15 @@ func (s *Store) OpenApprovals(vault string) ([]Approval, error) {
 	return s.approvals("state = 'open' AND session IN (SELECT id FROM sessions WHERE vault = ?)", vault)
 }
 
+// ApprovedProposals returns a vault's proposals that are approved and have not run, oldest first.
+func (s *Store) ApprovedProposals(vault string) ([]protocol.ApprovedProposal, error) {
+	columns := func(p *protocol.ApprovedProposal) []any { return []any{jsonColumn{&p.Approval}, &p.Choice} }
+	return query(s, columns, `
+		SELECT approval, coalesce((SELECT event ->> 'outcome' FROM events
+			WHERE session = approvals.session AND type = 'approvalClosed' AND event ->> 'approvalId' = id ORDER BY seq DESC), 'once')
+		FROM approvals WHERE state = 'approved' AND session IN (SELECT id FROM sessions WHERE vault = ?) ORDER BY rowid`, vault)
+}
+
 // LastProposalNumber returns the highest number that a proposal of the session has had, or zero.
 func (s *Store) LastProposalNumber(session string) (int, error) {
 	columns := func(number *int) []any { return []any{number} }

@@ -8,7 +8,8 @@ import (
 	"modernc.org/sqlite"
 )
 
-// Two FTS5 tables narrow a search: chat_index has a row for each turn that has ended, and log_index one for each decision.
+// Two FTS5 tables narrow a search: chat_index has a row for each turn, and log_index one for each decision.
+// Both are filled when a turn ends, so that a call pays nothing for them, and a search reads a running session without them.
 // They hold trigrams of folded text, so that part of a word is found, in any script. They keep no copy of the text.
 
 // registerFold makes [fold] a function of SQL.
@@ -25,15 +26,15 @@ const saidText = `coalesce(group_concat(iif(type = 'prompt', char(10) || (event 
 // decisionText is what a search looks at in a decision.
 const decisionText = "summary || char(10) || reason || char(10) || input"
 
+// indexLastTurn adds what a session has said since its last prompt, and its new decisions, which no longer change.
 func indexLastTurn(tx *sql.Tx, session string) error {
-	_, err := tx.Exec(`INSERT INTO chat_index (session, text) SELECT ?1, fold(`+saidText+`) FROM events
+	_, err := tx.Exec(`
+		INSERT INTO chat_index (session, text) SELECT ?1, fold(`+saidText+`) FROM events
 		WHERE session = ?1 AND type IN ('prompt', 'text')
-			AND seq >= (SELECT seq FROM events WHERE session = ?1 AND type = 'prompt' ORDER BY seq DESC LIMIT 1)`, session)
-	return err
-}
-
-func indexDecision(tx *sql.Tx, id int64) error {
-	_, err := tx.Exec("INSERT OR REPLACE INTO log_index (rowid, text) SELECT id, fold("+decisionText+") FROM decisions WHERE id = ?", id)
+			AND seq >= (SELECT seq FROM events WHERE session = ?1 AND type = 'prompt' ORDER BY seq DESC LIMIT 1);
+		INSERT INTO log_index (rowid, text) SELECT id, fold(`+decisionText+`) FROM decisions
+		WHERE session = ?1 AND id > coalesce((SELECT id FROM decisions
+			WHERE session = ?1 AND EXISTS (SELECT 1 FROM log_index WHERE rowid = id) ORDER BY id DESC LIMIT 1), 0)`, session)
 	return err
 }
 

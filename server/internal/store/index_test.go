@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -47,11 +48,11 @@ func TestADeletedChatLeavesNothingInTheFilesOrTheIndexes(t *testing.T) {
 	for range 300 {
 		id := []string{"gone", "kept"}[random.IntN(2)]
 		text := strings.Repeat(fmt.Sprint(letters[id], random.IntN(1000)), 1+random.IntN(200))
-		addTurn(t, s, id, text, text)
 		entry := protocol.LogEntry{SessionID: id, Input: json.RawMessage(`"` + text + `"`), Summary: text}
 		check(t, other.SaveDecision(&entry))
 		entry.Reason, entry.Rule = text, text
 		check(t, other.SaveDecision(&entry))
+		addTurn(t, s, id, text, text)
 		must(s.UseStanding("/notes", protocol.StandingUse{SessionID: id, Summary: text}, 0, false))(t)
 	}
 	uses := must(s.CountStandingUses("/notes", protocol.StandingUse{}, false))(t)
@@ -67,5 +68,22 @@ func TestADeletedChatLeavesNothingInTheFilesOrTheIndexes(t *testing.T) {
 	}
 	if after := must(other.CountStandingUses("/notes", protocol.StandingUse{}, false))(t); after != uses {
 		t.Errorf("%d uses of a standing approval count, want %d", after, uses)
+	}
+}
+
+// With these rows, deleting moves some within their pages first, and secure_delete does not clear their old places.
+func TestScrubbingClearsWhatSecureDeleteMisses(t *testing.T) {
+	dir := t.TempDir()
+	s, random, ids := mustOpen(t, dir), rand.New(rand.NewPCG(1, 1)), []string{"aa", "bb", "cc"}
+	for _, id := range ids {
+		check(t, s.AddSession(sample(id)))
+	}
+	for range 1500 {
+		id := ids[random.IntN(len(ids))]
+		check(t, s.AddEvent(&protocol.Event{SessionID: id, Type: protocol.EventTool, Text: strings.Repeat("zq"+id, 1+random.IntN(150))}))
+	}
+	check(t, errors.Join(s.DeleteSession("aa"), s.DeleteSession("bb"), s.Scrub(t.Context())))
+	if file := must(os.ReadFile(filepath.Join(dir, FileName)))(t); bytes.Contains(file, []byte("zqbb")) || !bytes.Contains(file, []byte("zqcc")) {
+		t.Error("the file holds a deleted chat, or not the one that was kept")
 	}
 }

@@ -2,7 +2,8 @@ package store
 
 import (
 	"cmp"
-	"database/sql"
+	"math"
+	"strings"
 	"time"
 
 	"chaperone/protocol"
@@ -30,25 +31,19 @@ func decisionFields(e *protocol.LogEntry) []any {
 
 // SaveDecision adds an entry to the log and sets its ID, or replaces it if it has one. Its Vault is a path.
 func (s *Store) SaveDecision(entry *protocol.LogEntry) error {
-	id := entry.ID
-	err := s.transact(func(tx *sql.Tx) error {
-		var indexed bool
-		err := tx.QueryRow("SELECT count(*) FROM decisions WHERE (id, input, summary, reason) = (?,?,?,?)",
-			id, jsonColumn{&entry.Input}, entry.Summary, entry.Reason).Scan(&indexed)
-		if err != nil {
-			return err
-		}
-		err = tx.QueryRow("REPLACE INTO decisions ("+decisionColumns+", id) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?, nullif(?, 0)) RETURNING id",
-			append(decisionFields(entry), id)...).Scan(&id)
-		if err != nil || indexed {
-			return err
-		}
-		return indexDecision(tx, id)
-	})
-	if err == nil {
-		entry.ID = id
+	const values = "(?,?,?,?,?,?,?,?,?,?,?,?,?)"
+	if entry.ID != 0 {
+		_, err := s.exec("UPDATE decisions SET ("+decisionColumns+") = "+values+" WHERE id = ?", append(decisionFields(entry), entry.ID)...)
+		return err
 	}
-	return err
+	if err := s.writable(); err != nil {
+		return err
+	}
+	result, err := s.writer.Exec("INSERT INTO decisions ("+decisionColumns+") VALUES "+values, decisionFields(entry)...)
+	if err == nil {
+		entry.ID, err = result.LastInsertId()
+	}
+	return s.failed("write to", err)
 }
 
 // AbandonDecisions records a session's calls that were still waiting as not run.
@@ -60,13 +55,28 @@ func (s *Store) AbandonDecisions(session string) error {
 
 // Decisions returns the entries that pass a filter, latest first. The filter's Vault is a path, or empty for all.
 func (s *Store) Decisions(filter protocol.LogParams) ([]protocol.LogEntry, error) {
+	words := ParseWords(filter.Query)
+	indexed := "?10 = ''"
+	if words.trigrams() != "" {
+		indexed = "id IN (SELECT rowid FROM log_index(?10) UNION SELECT id FROM decisions WHERE session IN (SELECT id FROM sessions WHERE running))"
+	}
 	columns := func(e *protocol.LogEntry) []any { return append(decisionFields(e), &e.ID) }
-	return query(s, columns, "SELECT "+decisionColumns+`, id FROM decisions
-		WHERE ?1 IN ('', vault) AND ?2 IN ('', session) AND ?3 IN ('', verdict) AND lower(?4) IN ('', lower(tool))
-			AND instr(lower(summary || char(10) || reason || char(10) || input), lower(?5)) AND time >= ?6
-		ORDER BY id DESC LIMIT ?7`,
-		filter.Vault, filter.SessionID, filter.Verdict, filter.Tool, filter.Query,
-		timeColumn{&filter.Since}, cmp.Or(filter.Limit, defaultLogLimit))
+	entries, err := query(s, columns, "SELECT "+decisionColumns+", id FROM decisions WHERE "+indexed+`
+			AND ?1 IN ('', vault) AND ?2 IN ('', session) AND ?3 IN ('', verdict) AND lower(?4) IN ('', lower(tool))
+			AND ?5 IN ('', CASE outcome WHEN 'waiting' THEN '' WHEN 'not-run' THEN 'denied' ELSE 'allowed' END)
+			AND time >= ?6 AND time < ?7
+			AND NOT EXISTS (SELECT 1 FROM json_each(?8) WHERE instr(fold(`+decisionText+`), value) = 0)
+		ORDER BY id DESC LIMIT ?9`,
+		filter.Vault, filter.SessionID, filter.Verdict, filter.Tool, filter.Result,
+		timeColumn{&filter.Since}, timeColumn{new(cmp.Or(filter.Until, time.UnixMicro(math.MaxInt64)))},
+		jsonColumn{words}, cmp.Or(filter.Limit, defaultLogLimit), words.trigrams())
+	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, " ", `\t`, " ")
+	for i, entry := range entries {
+		if elsewhere := words.MissingFrom(entry.Summary); len(elsewhere) > 0 {
+			entries[i].Excerpt = cmp.Or(elsewhere.Excerpt(entry.Reason), elsewhere.Excerpt(unescape.Replace(string(entry.Input))))
+		}
+	}
+	return entries, err
 }
 
 // UseStanding records a use of a standing approval, unless its target has had limit uses already,

@@ -31,6 +31,6 @@ func (s *Store) Runs(vault string, limit int) ([]Run, error) {
 		SELECT report, terms FROM (
 			SELECT session, report, terms, row_number() OVER (ORDER BY runs.rowid DESC) AS age
 			FROM runs JOIN sessions ON id = session WHERE vault = ?)
-		WHERE age <= ? OR session IN (SELECT session FROM approvals WHERE state IN ('open', 'approved'))
+		WHERE age <= ? OR session IN (SELECT session FROM approvals WHERE state IN ('open', 'approved') OR state = 'refused' AND message != '')
 		ORDER BY age`, vault, limit)
 }

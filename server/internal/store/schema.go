@@ -136,10 +136,12 @@ func (s *Store) prepare() error {
 	return nil
 }
 
-// check looks for damage. Comparing the indexes with their tables is slow, so that is done only for a suspect.
+// check looks for damage. Comparing the indexes with their tables is slow, and so is FTS5's check of its own
+// tables, so those are done only for a suspect.
 func (s *Store) check() error {
 	suspect := s.path + suspectSuffix
-	statement := "PRAGMA quick_check(1)"
+	statement := `SELECT coalesce(min(quick_check), 'ok') FROM pragma_table_list AS tables, pragma_quick_check(tables.name)
+		WHERE tables.schema = 'main' AND tables.type != 'virtual' AND quick_check != 'ok'`
 	if _, err := os.Stat(suspect); err == nil {
 		statement = "PRAGMA integrity_check(1)"
 	}

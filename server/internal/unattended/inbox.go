@@ -48,14 +48,18 @@ func Inbox(vault *session.Vault) (protocol.Inbox, error) {
 	if err != nil {
 		return protocol.Inbox{}, err
 	}
-	inbox := protocol.Inbox{Approvals: approvals, Uses: uses, Runs: []protocol.Run{}}
+	approved, err := vault.ApprovedProposals()
+	if err != nil {
+		return protocol.Inbox{}, err
+	}
+	inbox := protocol.Inbox{Approvals: approvals, Approved: approved, Uses: uses, Runs: []protocol.Run{}}
 	for _, run := range runs {
 		report := run.Report
 		chat, err := m.Session(report.SessionID)
 		if err != nil {
 			return protocol.Inbox{}, err
 		}
-		if report.Proposals, report.Resumable, err = chat.Proposals(); err != nil {
+		if err := addWaiting(&report, chat); err != nil {
 			return protocol.Inbox{}, err
 		}
 		report.Vault = chat.State().Vault

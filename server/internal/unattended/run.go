@@ -67,10 +67,15 @@ func Start(ctx context.Context, vault *session.Vault, job Job) (protocol.Run, er
 	if _, err := chat.Rename(cmp.Or(job.Prompt, "Preflight")); err != nil {
 		return protocol.Run{}, err
 	}
-	return (&run{chat: chat, job: job, text: job.Prompt}).perform(ctx)
+	report := protocol.Run{
+		SessionID: chat.ID(), Prompt: job.Prompt, Started: time.Now().UTC(),
+		Changes: []protocol.Change{}, Uncovered: []string{}, Denials: []protocol.Denial{}, Proposals: []protocol.Approval{},
+	}
+	return (&run{chat: chat, job: job, text: job.Prompt, report: report}).perform(ctx)
 }
 
-// Resume continues a run under its own terms, so that the calls which the user has approved are made.
+// Resume continues a run under its own terms, so that the calls which the user has approved are made,
+// and the agent hears of those that were denied. It adds to the run's report, and returns the whole.
 func Resume(ctx context.Context, chat *session.Session, progress func(protocol.Event)) (protocol.Run, error) {
 	stored, err := chat.Vault().Manager().Store.Run(chat.ID())
 	if errors.Is(err, store.ErrNotFound) {
@@ -80,7 +85,7 @@ func Resume(ctx context.Context, chat *session.Session, progress func(protocol.E
 		return protocol.Run{}, err
 	}
 	if _, resumable, err := chat.Proposals(); err != nil || !resumable {
-		return protocol.Run{}, cmp.Or(err, errors.New("this run waits for nothing: it has no open or approved proposal"))
+		return protocol.Run{}, cmp.Or(err, errors.New("this run waits for nothing: it has no open or approved proposal, and no message to deliver"))
 	}
 	if chat.InUse() {
 		return protocol.Run{}, errors.New("this run is still going, or its chat is open in an editor; close it there, or resume it from that editor's inbox")
@@ -89,7 +94,8 @@ func Resume(ctx context.Context, chat *session.Session, progress func(protocol.E
 	if err := json.Unmarshal(stored.Terms, &job.Terms); err != nil {
 		return protocol.Run{}, err
 	}
-	return (&run{chat: chat, job: job, text: resumeText}).perform(ctx)
+	stored.Report.Resumed = time.Now().UTC()
+	return (&run{chat: chat, job: job, text: resumeText, report: stored.Report}).perform(ctx)
 }
 
 // A run is one turn of a job.
@@ -101,21 +107,18 @@ type run struct {
 }
 
 func (r *run) perform(ctx context.Context) (protocol.Run, error) {
-	r.report = protocol.Run{
-		SessionID: r.chat.ID(), Vault: r.chat.State().Vault, Prompt: r.job.Prompt, Started: time.Now().UTC(),
-		Outcome: protocol.RunRunning, Changes: []protocol.Change{}, Uncovered: []string{},
-		Denials: []protocol.Denial{}, Proposals: []protocol.Approval{},
-	}
+	r.report.Vault, r.report.Ended = r.chat.State().Vault, time.Time{}
+	r.report.Outcome, r.report.ExitCode, r.report.Cause, r.report.Detail = protocol.RunRunning, 0, "", ""
 	rules, err := r.job.Terms.Rules.Rules(permissions.FromRun)
 	if err != nil {
 		return protocol.Run{}, err
 	}
 	if err := r.preflight(ctx, rules); ctx.Err() != nil {
 		r.end(protocol.RunError, exitError, "", stoppedText)
-		return r.report, r.save()
+		return r.finish()
 	} else if err != nil {
 		r.end(protocol.RunEscalated, exitPreflight, "environment", "preflight failed: "+err.Error())
-		return r.report, r.save()
+		return r.finish()
 	}
 	if r.job.PreflightOnly {
 		r.end(protocol.RunDone, exitDone, "", "")
@@ -125,7 +128,7 @@ func (r *run) perform(ctx context.Context) (protocol.Run, error) {
 	if err := r.converse(ctx, rules); err != nil {
 		return protocol.Run{}, err
 	}
-	return r.report, r.save()
+	return r.finish()
 }
 
 func (r *run) converse(ctx context.Context, rules []permissions.Rule) error {
@@ -151,12 +154,10 @@ func (r *run) converse(ctx context.Context, rules []permissions.Rule) error {
 	}
 	result, err := turn.Run(ctx)
 
-	r.report.Text = turn.Reply()
+	addTurn(&r.report, turn.Reply(), result)
 	calls, cost, overrun := watch.spent()
-	r.report.ToolCalls, r.report.CostUSD = calls, cost
-	if err == nil {
-		r.report.Changes, r.report.Uncovered, r.report.Denials = result.Receipt.Changed, result.Receipt.Uncovered, result.Denials
-	}
+	r.report.ToolCalls += calls
+	r.report.CostUSD += cost
 	r.conclude(result, cmp.Or(err, turn.Err(), overrun), turn.SpentBudget())
 	return nil
 }
@@ -172,7 +173,7 @@ func (r *run) environ(rules []permissions.Rule) []string {
 	}
 }
 
-// conclude names how the turn ended. A run is done only if nothing at all was denied or cut short.
+// conclude names how the turn ended. A run is done only if nothing at all was denied or cut short, and nothing waits.
 func (r *run) conclude(result protocol.PromptResult, err error, spentBudget string) {
 	limit, atLimit := errors.AsType[*limitError](err)
 	switch {
@@ -206,8 +207,14 @@ func (r *run) end(outcome string, code int, cause, detail string) {
 	r.report.Ended = time.Now().UTC()
 }
 
-func (r *run) save() (err error) {
-	if r.report.Proposals, r.report.Resumable, err = r.chat.Proposals(); err != nil {
+// finish stores the report and returns it.
+func (r *run) finish() (protocol.Run, error) {
+	err := r.save()
+	return r.report, err
+}
+
+func (r *run) save() error {
+	if err := addWaiting(&r.report, r.chat); err != nil {
 		return err
 	}
 	terms, err := json.Marshal(r.job.Terms)

@@ -3,6 +3,7 @@ package runs
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"chaperone/protocol"
 	"chaperone/server/internal/rehearsal"
@@ -34,6 +35,8 @@ func TestTheLog(t *testing.T) {
 	for filter, want := range map[string][]protocol.LogEntry{
 		"--verdict deny": all[2:3], "--tool read": all[:1], "--vault ../Other": all[5:], "--session " + run.SessionID[:8]: all[:5],
 		"--limit 2": all[4:], "--since 24h": all, "--since 7d": all, "--since 2999-01-01": nil, "--verdict ask SEND": all[3:4], "hunter2X": nil,
+		"--result denied": all[2:4], "--result allowed": {all[0], all[1], all[4], all[5]}, "LOCALHÖST curl": all[2:3], "--day 2020-01-01": nil,
+		"--limit 1 --day " + all[5].Time.Local().Format(time.DateOnly): all[5:],
 	} {
 		assert.Equal(t, filter, w.log(strings.Fields(filter)...), want)
 	}

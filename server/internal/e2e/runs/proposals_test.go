@@ -62,7 +62,7 @@ func TestAFailureNeedsANewApproval(t *testing.T) {
 	w.Write(files{"send": strings.Replace(sendScript, "down", "never", 1)})
 	w.chaperone(0, "inbox", "approve", id)
 	w.Model.On(resumed, say("I would rather not."))
-	assert.Contains(t, w.chaperone(0, "inbox", "resume", run.SessionID).stderr, "An approved call has not been made")
+	assert.Contains(t, w.chaperone(3, "inbox", "resume", run.SessionID).stderr, "An approved call has not been made")
 	run = w.resume(0, run, bash("./send 1"))
 	assert.Equal(t, "the end", []any{w.Read("sent"), len(run.Proposals), run.Resumable}, []any{"1\n", 0, false})
 	assert.Contains(t, w.chaperone(1, "inbox", "resume", run.SessionID).stderr, "waits for nothing")
@@ -98,6 +98,7 @@ func TestAnEditorApprovesAndResumesARun(t *testing.T) {
 
 	// The editor has let go of the run.
 	w.chaperone(0, "inbox", "approve", run.Proposals[0].ID)
+	w.chaperone(0, "inbox", "deny", run.Proposals[1].ID)
 	w.resume(0, run, bash("rm c.md"))
 	assert.Equal(t, "c.md is there", w.Exists("c.md"), false)
 }
@@ -152,7 +153,7 @@ func TestEditsCanBeProposedAhead(t *testing.T) {
 	edit := use("Edit", input{"file_path": w.Path("Archive/a.md"), "old_string": "apples", "new_string": "pears"})
 	write := use("Write", input{"file_path": "Archive/b.md", "content": "plums\n"})
 	command := bash("cd " + w.Vault + " && touch Archive/c.md")
-	run := w.run(0, w.Model.On("[go]", propose(edit, write, command)))
+	run := w.run(3, w.Model.On("[go]", propose(edit, write, command)))
 	assert.Contains(t, w.chaperone(0, "inbox").stdout, "It is due.", "| -apples\n", "| +pears\n")
 	w.chaperone(0, append([]string{"inbox", "approve"}, each(run.Proposals, func(p protocol.Approval) string { return p.ID })...)...)
 	w.resume(0, run, w.read("Archive/a.md"), edit, write, command)

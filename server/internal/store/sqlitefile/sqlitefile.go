@@ -28,7 +28,7 @@ func Open(path, options string, connections int) (*sql.DB, error) {
 }
 
 // Scrub rewrites a database and empties its write-ahead log, so that neither holds anything of a deleted row.
-// Other processes may have it open. secure_delete alone misses the log, and what a page held before it was split.
+// Other processes may have it open. secure_delete alone misses the log, and the old place of a row that has moved.
 func Scrub(ctx context.Context, path string) error {
 	db, err := Open(path, "mode=rw&_pragma=busy_timeout(5000)", 1)
 	if err != nil {

@@ -1,0 +1,34 @@
+package unattended
+
+import (
+	"slices"
+	"strings"
+
+	"chaperone/protocol"
+	"chaperone/server/internal/session"
+)
+
+// addTurn adds the work of a turn to a report, which after a resume has that of earlier ones.
+func addTurn(report *protocol.Run, reply string, result protocol.PromptResult) {
+	if strings.TrimSpace(report.Text) != "" && reply != "" {
+		report.Text += "\n\n"
+	}
+	report.Text += reply
+	for _, change := range result.Receipt.Changed {
+		if !slices.ContainsFunc(report.Changes, func(c protocol.Change) bool { return c.URI == change.URI && c.Kind == change.Kind }) {
+			report.Changes = append(report.Changes, change)
+		}
+	}
+	report.Uncovered = append(report.Uncovered, result.Receipt.Uncovered...)
+	report.Denials = append(report.Denials, result.Denials...)
+}
+
+// addWaiting says in a report what its chat waits for now. A run is done only when nothing waits.
+func addWaiting(report *protocol.Run, chat *session.Session) (err error) {
+	report.Proposals, report.Resumable, err = chat.Proposals()
+	if report.Resumable && report.Outcome == protocol.RunDone {
+		report.Outcome, report.ExitCode = protocol.RunDenied, exitDenied
+		report.Detail = "The run ended before all its proposals were dealt with, so the work may be unfinished."
+	}
+	return err
+}
