@@ -5,7 +5,7 @@ import type { LogEntry } from '../../protocol';
 import { Fold } from '../fold';
 import { useChats, useFocus, useQuery } from '../hooks';
 import { Block, Checkbox, Code, Empty, Failure, Select, Sentence, Tag, Verdict } from '../parts';
-import { ChatLink } from './inbox';
+import { ChatLink } from './chat-link';
 
 const page = 200;
 

@@ -1,0 +1,80 @@
+import { count, dollars, when } from '../../format';
+import type { Run } from '../../protocol';
+import { Denials } from '../chat/denial';
+import { Fold } from '../fold';
+import { useAction, useStore } from '../hooks';
+import { Markdown } from '../markdown';
+import { Code, Failure, FileLink, Sentence, Tag, type Tone } from '../parts';
+import { ChatLink } from './chat-link';
+
+const outcomes: Record<Run['outcome'], [string, Tone]> = {
+  running: ['running', 'plain'],
+  done: ['done', 'good'],
+  error: ['failed', 'bad'],
+  denied: ['blocked', 'caution'],
+  escalated: ['needs you', 'caution'],
+  limit: ['hit a limit', 'caution'],
+};
+
+/** The report of an unattended run. */
+export function RunCard({ run }: { run: Run }) {
+  const store = useStore();
+  const { busy, error, act } = useAction();
+  const { sessionId, changes, denials, uncovered, proposals } = run;
+  const [words, tone] = outcomes[run.outcome];
+  const facts = [when(run.started), count(run.toolCalls, 'call'), run.costUsd > 0 && dollars(run.costUsd)];
+  const resume = async () => {
+    await store.host.request('run/resume', { sessionId });
+    store.invalidate('inbox');
+  };
+  return (
+    <div class="ch-card ch-run">
+      <div class="ch-row">
+        <strong class="ch-clip" title={run.prompt}>
+          {run.prompt}
+        </strong>
+        <Tag tone={tone}>{words}</Tag>
+      </div>
+      <p class="ch-hint">
+        {facts.filter(Boolean).join(' · ')}
+        {sessionId && <> · {<ChatLink sessionId={sessionId} />}</>}
+      </p>
+      {run.detail && (
+        <p>
+          <Sentence text={run.detail} />
+        </p>
+      )}
+      {run.text && <Markdown text={run.text} />}
+      {changes.length + uncovered.length > 0 && (
+        <Fold summary={<span>Changed {count(changes.length, 'file')}</span>}>
+          <ul>
+            {changes.map(({ uri, path, kind }) => (
+              <li key={uri}>
+                <FileLink uri={uri}>{path}</FileLink> {kind}
+              </li>
+            ))}
+            {uncovered.map((command, index) => (
+              <li key={index}>
+                Whatever <Code text={command} /> changed
+              </li>
+            ))}
+          </ul>
+        </Fold>
+      )}
+      {denials.length > 0 && (
+        <Fold summary={<span>{count(denials.length, 'call')} blocked</span>}>
+          <Denials denials={denials} />
+        </Fold>
+      )}
+      {run.resumable && (
+        <>
+          {proposals.length > 0 && <p class="ch-hint">It goes on with the proposals that you allow above.</p>}
+          <button class={proposals.length ? '' : 'ch-primary'} onClick={() => act(resume)}>
+            {busy ? 'Running…' : 'Resume run'}
+          </button>
+        </>
+      )}
+      <Failure text={error} />
+    </div>
+  );
+}
