@@ -119,7 +119,7 @@ test('a run that was refused is approved and resumed from the inbox, and the log
   await page.locator('summary').first().click();
   await inspect('log');
   await page.getByLabel('Verdict').selectOption('Allowed');
-  await expect.poll(commands).toEqual(['ls']);
+  await expect.poll(commands).toEqual(['rm Old.md', 'ls']);
   await page.getByRole('searchbox').fill('nothing like this');
   await chat.text('No decisions to show.').waitFor();
 });

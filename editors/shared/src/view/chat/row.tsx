@@ -6,7 +6,8 @@ import type { Item } from '../../state/transcript';
 import { Fold } from '../fold';
 import { Markdown } from '../markdown';
 import { Block, Sentence, Tag, type Tone } from '../parts';
-import { ApprovalCard, ClosedApproval } from './approval';
+import { ApprovalCard } from './approval';
+import { AnsweredApproval } from './approved';
 import { DenialCard } from './denial';
 import { ContextList, TurnReceipt } from './receipt';
 
@@ -20,7 +21,7 @@ export function Row({ chat, item, latest }: { chat: Chat; item: Item; latest: bo
     case 'tool':
       return <Tool call={item.call} vault={chat.session?.vault} />;
     case 'approval':
-      if (item.outcome) return <ClosedApproval approval={item.approval} outcome={item.outcome} />;
+      if (item.outcome) return <AnsweredApproval {...item} outcome={item.outcome} vault={chat.session?.vault} />;
       return <ApprovalCard approval={item.approval} />;
     case 'notice':
       return <Notice level={item.level} text={item.text} />;

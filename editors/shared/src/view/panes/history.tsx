@@ -1,5 +1,6 @@
 import { Pencil, Trash2 } from 'lucide-preact';
 import { useState } from 'preact/hooks';
+import { errorText } from '../../client';
 import { when } from '../../format';
 import { modeInForce, modes } from '../../modes';
 import type { Session } from '../../protocol';
@@ -56,6 +57,13 @@ function Entry({ session }: { session: Session }) {
       leave();
     });
   const rename = (to: string) => change(() => store.host.request('session/rename', { sessionId, title: to }));
+  // A failure goes to the banner: it may tell of a copy that is left when the chat, and so this row, has gone.
+  const remove = () =>
+    change(async () => {
+      const tab = chats.tabs.find(({ id }) => id === sessionId);
+      if (tab) await chats.close(tab).catch(() => undefined);
+      await chats.delete(sessionId).catch((failure: unknown) => store.setError(errorText(failure)));
+    });
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key !== 'Escape' || !step) return;
     event.stopPropagation();
@@ -66,9 +74,7 @@ function Entry({ session }: { session: Session }) {
   return (
     <li class="ch-entry" onKeyDown={onKeyDown}>
       {step === 'rename' && <Rename title={title} onRename={rename} />}
-      {step === 'delete' && (
-        <Delete title={title} onDelete={() => change(() => chats.delete(sessionId))} onKeep={leave} />
-      )}
+      {step === 'delete' && <Delete title={title} onDelete={remove} onKeep={leave} />}
       {!step && (
         <div class="ch-row">
           <button class="ch-quiet ch-entry-open" onClick={() => act(() => chats.open(sessionId))}>
@@ -76,6 +82,7 @@ function Entry({ session }: { session: Session }) {
             <span class="ch-clip">
               {title}
               <span class="ch-hint ch-clip">{facts.join(' · ')}</span>
+              {session.excerpt && <span class="ch-hint ch-excerpt">{session.excerpt}</span>}
             </span>
           </button>
           <IconButton icon={Pencil} label={`Rename ${title}`} onClick={() => setStep('rename')} />
@@ -110,7 +117,12 @@ function Delete({ title, onDelete, onKeep }: { title: string; onDelete: () => vo
   const keep = useFocus<HTMLButtonElement>();
   return (
     <div class="ch-card">
-      <p>Delete “{title}” and its undo copies for good?</p>
+      <p>Delete “{title}” for good, with its undo copies and the agent’s own copies on this computer?</p>
+      <p class="ch-hint">
+        These stay: files that the agent wrote, its memory among them; rules that you saved; the time, tool and verdict
+        of each call in the log, without its text; the counts of standing approvals; and what the model’s provider
+        keeps.
+      </p>
       <div class="ch-row">
         <button onClick={onDelete}>Delete</button>
         <button ref={keep} onClick={onKeep}>

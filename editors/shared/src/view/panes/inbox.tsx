@@ -1,5 +1,6 @@
 import { when } from '../../format';
 import { ApprovalCard } from '../chat/approval';
+import { ApprovedCard } from '../chat/approved';
 import { useChats, useFocus, useQuery } from '../hooks';
 import { Code, Failure } from '../parts';
 import { ChatLink } from './chat-link';
@@ -24,6 +25,9 @@ export function Inbox() {
               </p>
               <ApprovalCard approval={approval} />
             </div>
+          ))}
+          {data.approved?.map((proposal) => (
+            <ApprovedCard key={proposal.approval.id} {...proposal} />
           ))}
           <h3>Unattended runs</h3>
           {data.runs.length === 0 && (

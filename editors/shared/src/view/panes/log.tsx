@@ -1,19 +1,19 @@
 import { useState } from 'preact/hooks';
 import { revealed, shortened, when } from '../../format';
 import { modes } from '../../modes';
-import type { LogEntry } from '../../protocol';
+import type { LogEntry, LogParams } from '../../protocol';
 import { Fold } from '../fold';
 import { useChats, useFocus, useQuery } from '../hooks';
-import { Block, Checkbox, Code, Empty, Failure, Select, Sentence, Tag, Verdict } from '../parts';
+import { Block, Checkbox, Code, Empty, Failure, Select, Sentence, Tag, Verdict, type Tone } from '../parts';
 import { ChatLink } from './chat-link';
 
 const page = 200;
 
 const verdicts = [
   ['', 'Any verdict'],
-  ['allow', 'Allowed'],
+  ['allowed', 'Allowed'],
   ['ask', 'Asked'],
-  ['deny', 'Denied'],
+  ['denied', 'Denied'],
 ] as const;
 
 const spans = [
@@ -23,30 +23,50 @@ const spans = [
   ['168', 'Last week'],
 ] as const;
 
+/** The time to show: the last hours, or one day. */
+interface Span {
+  hours?: string;
+  day?: string;
+  since?: string;
+  until?: string;
+}
+
+function lastHours(hours: string): Span {
+  return hours ? { hours, since: new Date(Date.now() - Number(hours) * 3_600_000).toISOString() } : {};
+}
+
+/** A day by the user's clock, from the value of a date field. */
+function wholeDay(day: string): Span {
+  const midnight = new Date(`${day}T00:00`);
+  if (Number.isNaN(midnight.getTime())) return {};
+  const since = midnight.toISOString();
+  midnight.setDate(midnight.getDate() + 1);
+  return { day, since, until: midnight.toISOString() };
+}
+
 /** Every decision in a vault, latest first. */
 export function Log() {
   const chats = useChats();
   const search = useFocus<HTMLInputElement>(chats.focusRequests);
   const [query, setQuery] = useState('');
   const [tool, setTool] = useState('');
-  const [verdict, setVerdict] = useState<LogEntry['verdict'] | ''>('');
-  const [span, setSpan] = useState<{ hours: string; since?: string }>({ hours: '' });
+  const [verdict, setVerdict] = useState<(typeof verdicts)[number][0]>('');
+  const [span, setSpan] = useState<Span>({});
   const [thisChat, setThisChat] = useState(false);
   const [limit, setLimit] = useState(page);
   const sessionId = thisChat ? chats.active?.id : undefined;
-  const params = {
+  const params: LogParams = {
     vault: chats.vault,
     query,
     tool,
-    verdict: verdict || undefined,
+    ...(verdict === 'ask' ? { verdict } : { result: verdict || undefined }),
     since: span.since,
+    until: span.until,
     sessionId,
     limit,
   };
   const { data, error } = useQuery('log', params, 'inbox');
   const tools = [...new Set([tool, ...(data?.entries.map((entry) => entry.tool) ?? [])])].filter(Boolean).sort();
-  const chooseSpan = (hours: string) =>
-    setSpan({ hours, since: hours ? new Date(Date.now() - Number(hours) * 3_600_000).toISOString() : undefined });
   return (
     <div class="ch-pane">
       <input
@@ -65,7 +85,15 @@ export function Log() {
           options={[['', 'Any tool'], ...tools.map((name) => [name, name] as const)]}
           onChange={setTool}
         />
-        <Select label="Time" value={span.hours} options={spans} onChange={chooseSpan} />
+        <Select label="Time" value={span.hours ?? ''} options={spans} onChange={(hours) => setSpan(lastHours(hours))} />
+        <input
+          class="ch-day"
+          type="date"
+          aria-label="Day"
+          max="9998-12-31"
+          value={span.day ?? ''}
+          onChange={(event) => setSpan(wholeDay(event.currentTarget.value))}
+        />
         <Checkbox checked={thisChat} onChange={setThisChat}>
           This chat
         </Checkbox>
@@ -82,18 +110,30 @@ export function Log() {
   );
 }
 
+/** What came of a call, and on whose word when that was not the policy's. */
+function resultOf({ outcome, answeredBy, verdict }: LogEntry): [string, Tone] {
+  if (outcome === 'waiting') return ['asking', 'caution'];
+  if (outcome !== 'not-run') return [verdict === 'ask' ? 'approved' : 'allowed', 'good'];
+  if (answeredBy === 'user') return ['you denied', 'bad'];
+  return [answeredBy === 'nobody' ? 'not run' : 'denied', 'bad'];
+}
+
 function Entry({ entry }: { entry: LogEntry }) {
   const { vault } = useChats();
+  const [words, tone] = resultOf(entry);
   const summary = (
     <>
       <strong class="ch-tool-name">{entry.tool}</strong>
       <code class="ch-clip">{revealed(shortened(entry.summary, vault))}</code>
-      {entry.verdict !== 'deny' && entry.outcome === 'not-run' && <Tag tone="bad">not run</Tag>}
-      <Verdict verdict={entry.verdict} />
+      <Tag tone={tone}>{words}</Tag>
+      <span class="ch-hint ch-excerpt">
+        <time dateTime={entry.time}>{when(entry.time)}</time>
+        {entry.excerpt && ` · ${revealed(entry.excerpt)}`}
+      </span>
     </>
   );
   return (
-    <Fold class="ch-tool" summary={summary}>
+    <Fold class="ch-tool ch-decision" summary={summary}>
       <p>
         <Sentence text={entry.reason} />
       </p>
@@ -104,6 +144,10 @@ function Entry({ entry }: { entry: LogEntry }) {
         </dd>
         <dt>Mode</dt>
         <dd>{modes[entry.mode].title}</dd>
+        <dt>Verdict</dt>
+        <dd>
+          <Verdict verdict={entry.verdict} />
+        </dd>
         <dt>Rule</dt>
         <dd>{entry.rule ? <Code text={entry.rule} /> : 'none'}</dd>
         <dt>Answered by</dt>

@@ -22,7 +22,12 @@ export function RunCard({ run }: { run: Run }) {
   const { busy, error, act } = useAction();
   const { sessionId, changes, denials, uncovered, proposals } = run;
   const [words, tone] = outcomes[run.outcome];
-  const facts = [when(run.started), count(run.toolCalls, 'call'), run.costUsd > 0 && dollars(run.costUsd)];
+  const facts = [
+    when(run.started),
+    run.resumed && `resumed ${when(run.resumed)}`,
+    count(run.toolCalls, 'call'),
+    run.costUsd > 0 && dollars(run.costUsd),
+  ];
   const resume = async () => {
     await store.host.request('run/resume', { sessionId });
     store.invalidate('inbox');
@@ -46,10 +51,10 @@ export function RunCard({ run }: { run: Run }) {
       )}
       {run.text && <Markdown text={run.text} />}
       {changes.length + uncovered.length > 0 && (
-        <Fold summary={<span>Changed {count(changes.length, 'file')}</span>}>
+        <Fold summary={<span>Changed {count(new Set(changes.map(({ uri }) => uri)).size, 'file')}</span>}>
           <ul>
             {changes.map(({ uri, path, kind }) => (
-              <li key={uri}>
+              <li key={`${kind} ${uri}`}>
                 <FileLink uri={uri}>{path}</FileLink> {kind}
               </li>
             ))}
@@ -68,7 +73,7 @@ export function RunCard({ run }: { run: Run }) {
       )}
       {run.resumable && (
         <>
-          {proposals.length > 0 && <p class="ch-hint">It goes on with the proposals that you allow above.</p>}
+          <p class="ch-hint">It goes on with the calls that you allow, and hears what you said with a denial.</p>
           <button class={proposals.length ? '' : 'ch-primary'} onClick={() => act(resume)}>
             {busy ? 'Running…' : 'Resume run'}
           </button>

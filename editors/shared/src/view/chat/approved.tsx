@@ -1,0 +1,48 @@
+import { ShieldCheck } from 'lucide-preact';
+import { useId } from 'preact/hooks';
+import { revealed } from '../../format';
+import type { Approval, ApprovedProposal } from '../../protocol';
+import { useAction, useQuery, useStore } from '../hooks';
+import { Block, Failure, SavedRules } from '../parts';
+import { ClosedApproval } from './approval';
+
+/** A proposal that is approved and has not run, and so can still be taken back. */
+export function ApprovedCard({ approval, choice }: ApprovedProposal) {
+  const store = useStore();
+  const id = useId();
+  const { busy, error, act } = useAction();
+  const takeBack = async () => {
+    await store.host.request('approval/answer', { approvalId: approval.id, choice: 'deny' });
+    store.invalidate('inbox');
+  };
+  return (
+    <div class="ch-card" role="group" aria-labelledby={id} aria-busy={busy}>
+      <h3 id={id}>
+        <ShieldCheck />
+        Approved, not run yet: {approval.tool}
+      </h3>
+      <Block>{revealed(approval.summary || JSON.stringify(approval.input ?? {}, null, 2))}</Block>
+      <p class="ch-hint">It can run once its chat or run goes on. Taking it back denies it.</p>
+      {choice === 'always' && <SavedRules lead="Taking it back also removes" rules={approval.rules} />}
+      <div class="ch-row">
+        {/* The card comes up where "Allow once" was, under the second click of a double-click. */}
+        <button onClick={(event) => event.detail < 2 && act(takeBack)}>Take back</button>
+      </div>
+      <Failure text={error} />
+    </div>
+  );
+}
+
+interface AnsweredProps {
+  approval: Approval;
+  outcome: string;
+  vault: string | undefined;
+}
+
+/** An answered approval in a chat. A proposal stays a card for as long as it can be taken back. */
+export function AnsweredApproval({ approval, outcome, vault }: AnsweredProps) {
+  const mayWait = approval.kind === 'proposal' && outcome !== 'deny';
+  const { data } = useQuery('inbox', mayWait ? { vault } : undefined, 'inbox');
+  const approved = data?.approved?.find((proposal) => proposal.approval.id === approval.id);
+  return approved ? <ApprovedCard {...approved} /> : <ClosedApproval approval={approval} outcome={outcome} />;
+}
