@@ -102,7 +102,7 @@ func Methods() []Method {
 		request(MethodSessionExport, SessionParams{}, Export{}, "The chat as Markdown."),
 		request(MethodSessionUndo, UndoParams{}, UndoResult{}, "Puts back the files that a turn changed."),
 		request(MethodSessionClose, SessionParams{}, nil, "Stops the agent and drops the override and the session's grants. The chat is kept."),
-		request(MethodSessionDelete, SessionParams{}, nil, "Deletes the chat with its undo copies. Its decisions stay in the log."),
+		request(MethodSessionDelete, SessionParams{}, nil, "Deletes the chat with its undo copies and the agent's copies. Its decisions stay in the log, without their text. An error says what could not be removed."),
 		request(MethodApprovalAnswer, AnswerParams{}, nil, "Answers an approval, a question, a plan or a proposal."),
 		request(MethodInbox, VaultParams{}, Inbox{}, "What waits for the user in a vault, and its recent unattended runs."),
 		request(MethodRunResume, SessionParams{}, Run{}, "Continues an unattended run under its own allowlist, and answers when it ends."),

@@ -138,7 +138,7 @@ export interface Methods {
       result: null;
     };
     /**
-     * Deletes the chat with its undo copies. Its decisions stay in the log.
+     * Deletes the chat with its undo copies and the agent's copies. Its decisions stay in the log, without their text. An error says what could not be removed.
      */
     'chaperone/session/delete': {
       params: SessionParams;

@@ -46,6 +46,8 @@ func (s *Session) erase(wanted func(store.Session) bool) error {
 	if record.Turns > 0 {
 		left = m.eraseAgentCopies(record)
 	}
+	// On a full disk the database needs the room that the undo copies take. A failure is met again below.
+	_ = os.RemoveAll(s.dir("undo"))
 	// Windows cannot remove an open file, so the lock goes before the folder. By then nobody can load the session.
 	if err := errors.Join(m.Store.DeleteSession(s.id), lock.Close()); err != nil {
 		return err

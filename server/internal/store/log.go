@@ -1,9 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"math"
-	"strings"
 	"time"
 
 	"chaperone/protocol"
@@ -70,13 +71,27 @@ func (s *Store) Decisions(filter protocol.LogParams) ([]protocol.LogEntry, error
 		filter.Vault, filter.SessionID, filter.Verdict, filter.Tool, filter.Result,
 		timeColumn{&filter.Since}, timeColumn{new(cmp.Or(filter.Until, time.UnixMicro(math.MaxInt64)))},
 		jsonColumn{words}, cmp.Or(filter.Limit, defaultLogLimit), words.trigrams())
-	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, " ", `\t`, " ")
 	for i, entry := range entries {
-		if elsewhere := words.MissingFrom(entry.Summary); len(elsewhere) > 0 {
-			entries[i].Excerpt = cmp.Or(elsewhere.Excerpt(entry.Reason), elsewhere.Excerpt(unescape.Replace(string(entry.Input))))
-		}
+		entries[i].Excerpt = excerptOf(entry, words.MissingFrom(entry.Summary))
 	}
 	return entries, err
+}
+
+// excerptOf shows one of the words in an entry's reason, or else in a string of its input.
+func excerptOf(entry protocol.LogEntry, words Words) string {
+	if len(words) == 0 {
+		return ""
+	}
+	excerpt := words.Excerpt(entry.Reason)
+	for tokens := json.NewDecoder(bytes.NewReader(entry.Input)); excerpt == ""; {
+		token, err := tokens.Token()
+		if err != nil {
+			break
+		}
+		text, _ := token.(string)
+		excerpt = words.Excerpt(text)
+	}
+	return excerpt
 }
 
 // UseStanding records a use of a standing approval, unless its target has had limit uses already,

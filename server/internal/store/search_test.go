@@ -71,7 +71,7 @@ func TestSearchingTheLog(t *testing.T) {
 	addTurn(t, s, "ended", "The second turn.")
 	for want, filters := range map[string][]protocol.LogParams{
 		"Café.md":                               {{Query: "CAFE"}},
-		`Café.md {"content":"Dear Zoë"}`:        {{Query: "zoe cafe"}},
+		"Café.md Dear Zoë":                      {{Query: "zoe cafe"}},
 		"rm -rf old":                            {{Query: "old -rf"}, {Result: "denied"}},
 		"rm -rf old The user said: archive it.": {{Query: "archive"}},
 		"rm new":                                {{Query: "new"}},

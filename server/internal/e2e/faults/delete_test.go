@@ -244,3 +244,14 @@ func TestACopyThatCannotBeRemovedIsNamed(t *testing.T) {
 	must(t, rows.Err())
 	assert.Equal(t, "the chats", sessions(e), []protocol.Session{})
 }
+
+func TestAChatCanBeDeletedFromAFullDisk(t *testing.T) {
+	t.Parallel()
+	w := stage.NewWorld(t, files{"Big.md": strings.Repeat("A line of a long note.\n", 100_000)})
+	e, disk := onSmallDisk(t, w, "")
+	chat := newPlantedChat(t, w, e, "claude", "zqsecretchatqz", protocol.ModeFull)
+	chat.turn("remove", rehearsal.Bash("rm Big.md"))
+	disk.fill()
+	e.Do(protocol.MethodSessionDelete, protocol.SessionParams{SessionID: chat.id}, nil)
+	assert.Equal(t, "the chats", sessions(e), []protocol.Session{})
+}

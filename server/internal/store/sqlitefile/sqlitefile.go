@@ -30,15 +30,16 @@ func Open(path, options string, connections int) (*sql.DB, error) {
 // Scrub rewrites a database and empties its write-ahead log, so that neither holds anything of a deleted row.
 // Other processes may have it open. secure_delete alone misses the log, and the old place of a row that has moved.
 func Scrub(ctx context.Context, path string) error {
-	db, err := Open(path, "mode=rw&_pragma=busy_timeout(5000)", 1)
+	db, err := Open(path, "mode=rw", 1)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
 	// The log is emptied even when there is no room to rewrite the file.
 	_, rewriting := db.ExecContext(ctx, "VACUUM")
+	// Writers are held up for as long as the checkpoint waits for a reader.
 	var busy, frames, moved int
-	err = db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &frames, &moved)
+	err = db.QueryRowContext(ctx, "PRAGMA busy_timeout = 5000; PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &frames, &moved)
 	if busy != 0 {
 		err = errors.New("another program is reading it")
 	}

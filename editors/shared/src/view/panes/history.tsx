@@ -43,7 +43,7 @@ export function History() {
 function Entry({ session }: { session: Session }) {
   const store = useStore();
   const chats = useChats();
-  const { error, act } = useAction();
+  const { busy, error, act } = useAction();
   const [step, setStep] = useState<'rename' | 'delete'>();
   const { id: sessionId, title } = session;
   const leave = () => {
@@ -74,7 +74,7 @@ function Entry({ session }: { session: Session }) {
   return (
     <li class="ch-entry" onKeyDown={onKeyDown}>
       {step === 'rename' && <Rename title={title} onRename={rename} />}
-      {step === 'delete' && <Delete title={title} onDelete={remove} onKeep={leave} />}
+      {step === 'delete' && <Delete title={title} busy={busy} onDelete={remove} onKeep={leave} />}
       {!step && (
         <div class="ch-row">
           <button class="ch-quiet ch-entry-open" onClick={() => act(() => chats.open(sessionId))}>
@@ -113,7 +113,8 @@ function Rename({ title, onRename }: { title: string; onRename: (title: string) 
   );
 }
 
-function Delete({ title, onDelete, onKeep }: { title: string; onDelete: () => void; onKeep: () => void }) {
+function Delete(props: { title: string; busy: boolean; onDelete: () => void; onKeep: () => void }) {
+  const { title, busy, onDelete, onKeep } = props;
   const keep = useFocus<HTMLButtonElement>();
   return (
     <div class="ch-card">
@@ -124,8 +125,8 @@ function Delete({ title, onDelete, onKeep }: { title: string; onDelete: () => vo
         keeps.
       </p>
       <div class="ch-row">
-        <button onClick={onDelete}>Delete</button>
-        <button ref={keep} onClick={onKeep}>
+        <button onClick={onDelete}>{busy ? 'Deleting…' : 'Delete'}</button>
+        <button ref={keep} disabled={busy} onClick={onKeep}>
           Keep
         </button>
       </div>
