@@ -164,8 +164,12 @@ func (t *Turn) addProposalNews(message *message) error {
 		message.addNote("Unattended run", describeRun(t.prompt.Unattended.Rules))
 	}
 	answered, err := s.proposals(store.StateApproved, store.StateRefused)
-	if err != nil || message.compact {
+	if err != nil || message.compact || len(answered) == 0 {
 		return err
+	}
+	// A refusal is told only once, so it must not be spent on an agent that does not start.
+	if _, err := t.agent(); err != nil {
+		return nil //nolint:nilerr // The turn meets the same error, and reports it.
 	}
 	var approved, refused []store.Approval
 	for _, proposal := range answered {

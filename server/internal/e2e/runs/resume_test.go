@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"chaperone/protocol"
+	"chaperone/server/internal/rehearsal"
 	"chaperone/server/internal/rehearsal/assert"
 )
 
@@ -43,6 +44,19 @@ func TestAResumeDeliversTheMessageOfADenial(t *testing.T) {
 
 	run = w.resume(0, run, say("Archived."))
 	assert.Equal(t, "the end", []any{w.Model.Saw("Archive it instead"), run.Resumable}, []any{true, false})
+}
+
+func TestTheMessageOfADenialOutlastsAnAgentThatDoesNotStart(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, files{"a.md": "a\n"})
+	run := w.run(3, w.Model.On("[go]", bash("rm a.md")))
+	w.chaperone(0, "inbox", "deny", run.Proposals[0].ID, "--message", "Archive it instead")
+	w.Write(files{rehearsal.SettingsFile: `{"engines": {"claude": {"path": "~/uninstalled"}}}`})
+	assert.Equal(t, "the turn's end", w.Editor().Prompt(run.SessionID, "Go on.").StopReason, protocol.StopError)
+
+	w.Write(files{rehearsal.SettingsFile: "{}"})
+	w.resume(0, run)
+	assert.Equal(t, "the agent heard it", w.Model.Saw("Archive it instead"), true)
 }
 
 func TestAnApprovedProposalIsListedUntilItRunsAndCanBeTakenBack(t *testing.T) {
