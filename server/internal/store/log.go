@@ -1,7 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"math"
 	"time"
 
 	"chaperone/protocol"
@@ -53,13 +56,42 @@ func (s *Store) AbandonDecisions(session string) error {
 
 // Decisions returns the entries that pass a filter, latest first. The filter's Vault is a path, or empty for all.
 func (s *Store) Decisions(filter protocol.LogParams) ([]protocol.LogEntry, error) {
+	words := ParseWords(filter.Query)
+	indexed := "?10 = ''"
+	if words.trigrams() != "" {
+		indexed = "id IN (SELECT rowid FROM log_index(?10) UNION SELECT id FROM decisions WHERE session IN (SELECT id FROM sessions WHERE running))"
+	}
 	columns := func(e *protocol.LogEntry) []any { return append(decisionFields(e), &e.ID) }
-	return query(s, columns, "SELECT "+decisionColumns+`, id FROM decisions
-		WHERE ?1 IN ('', vault) AND ?2 IN ('', session) AND ?3 IN ('', verdict) AND lower(?4) IN ('', lower(tool))
-			AND instr(lower(summary || char(10) || reason || char(10) || input), lower(?5)) AND time >= ?6
-		ORDER BY id DESC LIMIT ?7`,
-		filter.Vault, filter.SessionID, filter.Verdict, filter.Tool, filter.Query,
-		timeColumn{&filter.Since}, cmp.Or(filter.Limit, defaultLogLimit))
+	entries, err := query(s, columns, "SELECT "+decisionColumns+", id FROM decisions WHERE "+indexed+`
+			AND ?1 IN ('', vault) AND ?2 IN ('', session) AND ?3 IN ('', verdict) AND lower(?4) IN ('', lower(tool))
+			AND ?5 IN ('', CASE outcome WHEN 'waiting' THEN '' WHEN 'not-run' THEN 'denied' ELSE 'allowed' END)
+			AND time >= ?6 AND time < ?7
+			AND NOT EXISTS (SELECT 1 FROM json_each(?8) WHERE instr(fold(`+decisionText+`), value) = 0)
+		ORDER BY id DESC LIMIT ?9`,
+		filter.Vault, filter.SessionID, filter.Verdict, filter.Tool, filter.Result,
+		timeColumn{&filter.Since}, timeColumn{new(cmp.Or(filter.Until, time.UnixMicro(math.MaxInt64)))},
+		jsonColumn{words}, cmp.Or(filter.Limit, defaultLogLimit), words.trigrams())
+	for i, entry := range entries {
+		entries[i].Excerpt = excerptOf(entry, words.MissingFrom(entry.Summary))
+	}
+	return entries, err
+}
+
+// excerptOf shows one of the words in an entry's reason, or else in a string of its input.
+func excerptOf(entry protocol.LogEntry, words Words) string {
+	if len(words) == 0 {
+		return ""
+	}
+	excerpt := words.Excerpt(entry.Reason)
+	for tokens := json.NewDecoder(bytes.NewReader(entry.Input)); excerpt == ""; {
+		token, err := tokens.Token()
+		if err != nil {
+			break
+		}
+		text, _ := token.(string)
+		excerpt = words.Excerpt(text)
+	}
+	return excerpt
 }
 
 // UseStanding records a use of a standing approval, unless its target has had limit uses already,
