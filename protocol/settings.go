@@ -20,6 +20,9 @@ type Settings struct {
 	Locked      []string          `json:"locked"`
 	// Problems each name a file, a line and a cause.
 	Problems []string `json:"problems"`
+	// Stopped names the file, line and cause while a broken file refuses every prompt in the vault.
+	// The other fields then hold only what settings.json says, and the private and locked lists are unknown.
+	Stopped string `json:"stopped,omitzero"`
 }
 
 // Environment limits the variables that the agent and its commands get.
@@ -98,6 +101,10 @@ type CheckParams struct {
 	Command string `json:"command"`
 	// Mode is the vault's default when missing.
 	Mode *Mode `json:"mode,omitzero"`
+	// SessionID adds that session's rules, and means its vault.
+	SessionID string `json:"sessionId,omitzero"`
+	// Denials are the calls of a denial card in that session. They are tried for the remedy, and the command may be empty.
+	Denials []Denial `json:"denials,omitzero"`
 }
 
 // Check is the verdict on a command.
@@ -107,6 +114,22 @@ type Check struct {
 	// Rules are what always would save.
 	Rules []string    `json:"rules"`
 	Parts []CheckPart `json:"parts"`
+	// Remedy is there when denials were given.
+	Remedy *Remedy `json:"remedy,omitzero"`
+}
+
+// A Remedy says what would let denied calls through in a session's next turn, as its mode and rules are now.
+type Remedy struct {
+	// Retry is set when one of the calls is no longer blocked.
+	Retry bool `json:"retry"`
+	// Blocked is set when one of them still is.
+	Blocked bool `json:"blocked"`
+	// EndPlan is set when Plan is all that blocks one of them.
+	EndPlan bool `json:"endPlan"`
+	// Rules would let calls through without a change of mode.
+	Rules []string `json:"rules"`
+	// Upgrades are the modes that would let a call through, strictest first.
+	Upgrades []Mode `json:"upgrades"`
 }
 
 // A CheckPart is the verdict on one program or path of a command.

@@ -983,6 +983,10 @@ export interface Settings {
    * `problems` each name a file, a line and a cause.
    */
   problems: string[];
+  /**
+   * `stopped` names the file, line and cause while a broken file refuses every prompt in the vault. The other fields then hold only what settings.json says, and the private and locked lists are unknown.
+   */
+  stopped?: string;
 }
 /**
  * Environment limits the variables that the agent and its commands get.
@@ -1073,6 +1077,14 @@ export interface CheckParams {
   vault?: string;
   command: string;
   mode?: Mode;
+  /**
+   * `sessionId` adds that session's rules, and means its vault.
+   */
+  sessionId?: string;
+  /**
+   * `denials` are the calls of a denial card in that session. They are tried for the remedy, and the command may be empty.
+   */
+  denials?: Denial[];
 }
 /**
  * Check is the verdict on a command.
@@ -1085,6 +1097,7 @@ export interface Check {
    */
   rules: string[];
   parts: CheckPart[];
+  remedy?: Remedy;
 }
 /**
  * A CheckPart is the verdict on one program or path of a command.
@@ -1093,6 +1106,31 @@ export interface CheckPart {
   text: string;
   verdict: 'allow' | 'ask' | 'deny';
   reason: string;
+}
+/**
+ * A Remedy says what would let denied calls through in a session's next turn, as its mode and rules are now.
+ */
+export interface Remedy {
+  /**
+   * `retry` is set when one of the calls is no longer blocked.
+   */
+  retry: boolean;
+  /**
+   * `blocked` is set when one of them still is.
+   */
+  blocked: boolean;
+  /**
+   * `endPlan` is set when Plan is all that blocks one of them.
+   */
+  endPlan: boolean;
+  /**
+   * `rules` would let calls through without a change of mode.
+   */
+  rules: string[];
+  /**
+   * `upgrades` are the modes that would let a call through, strictest first.
+   */
+  upgrades: Mode[];
 }
 /**
  * TrustParams sets a vault's trust.

@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,17 +17,13 @@ func (s *server) listRules(params protocol.RulesParams) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var grants []permissions.Rule
-	if chat != nil {
-		grants = chat.Grants()
-	}
-	now, err := v.Judge.Now(grants...)
+	effective, err := shownSettings(v)
 	if err != nil {
 		return nil, err
 	}
-	global, vault := now.Settings.Global.Rules.All(), now.Settings.VaultRules.All()
+	global, vault := effective.Global.Rules.All(), effective.VaultRules.All()
 	var list protocol.RuleList
-	for _, rule := range now.Rules {
+	for _, rule := range slices.Concat(effective.Rules, grantsOf(chat)) {
 		scope := protocol.ScopeFile
 		switch {
 		case rule.Origin == permissions.FromSession:
@@ -39,6 +36,13 @@ func (s *server) listRules(params protocol.RulesParams) (any, error) {
 		list.Rules = append(list.Rules, protocol.Rule{Rule: rule.Text, Verdict: rule.Verdict.String(), Scope: scope, File: rule.File, Line: rule.Line})
 	}
 	return list, nil
+}
+
+func grantsOf(chat *session.Session) []permissions.Rule {
+	if chat == nil {
+		return nil
+	}
+	return chat.Grants()
 }
 
 // vaultOrSession returns a session with its vault or, when there is no session id, a vault alone.
@@ -103,7 +107,17 @@ func (s *server) editRule(
 }
 
 func checkCommand(v *session.Vault, params protocol.CheckParams) (any, error) {
-	now, err := v.Judge.Now()
+	var chat *session.Session
+	var err error
+	if params.SessionID != "" {
+		if chat, err = v.Manager().Session(params.SessionID); err != nil {
+			return nil, err
+		}
+		v = chat.Vault()
+	} else if len(params.Denials) > 0 {
+		return nil, errors.New("denials need the sessionId of their session")
+	}
+	now, err := v.Judge.Now(grantsOf(chat)...)
 	if err != nil {
 		return nil, err
 	}
@@ -120,6 +134,11 @@ func checkCommand(v *session.Vault, params protocol.CheckParams) (any, error) {
 		for _, part := range decision.Parts {
 			check.Parts = append(check.Parts, protocol.CheckPart{Text: part.Text, Verdict: part.Verdict.String(), Reason: part.Reason})
 		}
-		return check, nil
+		if len(params.Denials) == 0 {
+			return check, nil
+		}
+		remedy, err := session.Remedy(chat, params.Denials)
+		check.Remedy = &remedy
+		return check, err
 	}), err
 }

@@ -15,12 +15,21 @@ import (
 // reviewEditsRule, as an ask rule of a vault, has each edit reviewed before it is written.
 const reviewEditsRule = "Edit"
 
+// shownSettings returns the settings in force or, while a broken file stops all work, those that can still be edited.
+func shownSettings(v *session.Vault) (*settings.Effective, error) {
+	files := v.Manager().Settings
+	if effective, err := files.For(v.Root()); err == nil {
+		return effective, nil
+	}
+	return files.Own(v.Root())
+}
+
 func getSettings(v *session.Vault, _ protocol.VaultParams) (any, error) {
-	now, err := v.Judge.Now()
+	effective, err := shownSettings(v)
 	if err != nil {
 		return nil, err
 	}
-	effective, global := now.Settings, now.Settings.Global
+	global := effective.Global
 	pane := protocol.Settings{
 		File:        session.FileURI(v.Manager().Settings.Dirs().File()),
 		DefaultMode: protocol.Mode(global.DefaultMode), VaultDefaultMode: protocol.Mode(effective.VaultMode),
@@ -32,7 +41,12 @@ func getSettings(v *session.Vault, _ protocol.VaultParams) (any, error) {
 		pane.EnginePaths[name] = engine.Path
 	}
 	return later(func(ctx context.Context) (any, error) {
-		unmatched, err := now.Unmatched(ctx)
+		var unmatched []settings.Problem
+		if now, broken := v.Judge.Now(); broken != nil {
+			pane.Stopped = broken.Error()
+		} else {
+			unmatched, err = now.Unmatched(ctx)
+		}
 		for _, problem := range slices.Concat(effective.Problems, unmatched) {
 			pane.Problems = append(pane.Problems, problem.Error())
 		}
@@ -77,7 +91,7 @@ func (s *server) setDefaultMode(params defaultModeParams) (any, error) {
 
 func updateSettings(v *session.Vault, params protocol.UpdateSettingsParams) (any, error) {
 	m := v.Manager()
-	effective, err := m.Settings.For(v.Root())
+	effective, err := shownSettings(v)
 	if err != nil {
 		return nil, err
 	}

@@ -158,11 +158,7 @@ func (w *waiter) result(ctx context.Context, decision permissions.Decision) (con
 	case string(protocol.ChoiceOnce), string(protocol.ChoiceSession), string(protocol.ChoiceAlways):
 		return consent{by: byUser, choice: w.answer.Choice, fingerprint: w.approval.Fingerprint, answers: w.answer.Answers}, nil
 	case string(protocol.ChoiceDeny):
-		denied := &refusal{decision: decision, by: byUser, reason: "The user denied this.", advice: adviceMoveOn}
-		if w.answer.Message != "" {
-			denied.reason, denied.advice = "The user denied this, and said: "+w.answer.Message, ""
-		}
-		return consent{}, denied
+		return consent{}, declined(w.approval.Kind, decision, w.answer.Message)
 	case outcomeVoid:
 		return consent{}, void(decision)
 	}

@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"chaperone/permissions"
@@ -40,6 +39,27 @@ func void(decision permissions.Decision) *refusal {
 		reason: "A file changed while the approval waited, so the approval is void.",
 		advice: "Read the file again, and ask anew if the change is still needed.",
 	}
+}
+
+// declined is the user's no to an approval of some kind. Only a call is forbidden by it: a plan goes back to be
+// revised, and a question is left to the agent.
+func declined(kind string, decision permissions.Decision, message string) *refusal {
+	reason, advice := "The user denied this", ""
+	switch {
+	case kind == protocol.ApprovalPlan:
+		reason = "The user wants to keep planning"
+		advice = "Plan is still on. Revise the plan, ask what to change if that is unclear, and then present it again."
+	case kind == protocol.ApprovalQuestion:
+		reason, advice = "The user skipped the question", "Go on with your best judgement, and say what you assumed."
+	case message == "":
+		advice = adviceMoveOn
+	}
+	if message == "" {
+		reason += "."
+	} else {
+		reason += ", and said: " + message
+	}
+	return &refusal{decision: decision, by: byUser, reason: reason, advice: advice}
 }
 
 // A denial is one line of the denial card.
@@ -103,40 +123,14 @@ func (t *Turn) denialCard() ([]protocol.Denial, []protocol.Mode) {
 			liftable = append(liftable, d.call)
 		}
 	}
-	return lines, t.upgrades(liftable)
-}
-
-// upgrades offers Standard out of Chat only and otherwise Full access, if that lifts any of the denials,
-// beside each smaller step that lifts as many.
-func (t *Turn) upgrades(calls []permissions.Call) []protocol.Mode {
-	offers := []protocol.Mode{}
-	if len(calls) == 0 {
-		return offers
+	if len(liftable) == 0 {
+		return lines, []protocol.Mode{}
 	}
 	now, err := t.snapshot()
 	if err != nil {
-		return offers
+		return lines, []protocol.Mode{}
 	}
-	mode, plan := t.session.inForce()
-	steps := looserThan(mode)
-	if mode == permissions.ChatOnly {
-		steps = []permissions.Mode{permissions.Standard}
-	}
-	lifted := func(step permissions.Mode) (count int) {
-		for _, call := range calls {
-			verdict := now.Decide(call, step, plan).Verdict
-			asksInstead := verdict == permissions.Ask && mayAsk(now) && now.Decide(call, mode, plan).Verdict == permissions.Deny
-			if verdict == permissions.Allow || asksInstead || call.Tool == toolRequestAccess {
-				count++
-			}
-		}
-		return count
-	}
-	most := 0
-	for _, step := range slices.Backward(steps) {
-		if count := lifted(step); count > 0 && count >= most {
-			most, offers = count, slices.Insert(offers, 0, protocol.Mode(step))
-		}
-	}
-	return offers
+	next := nextTurn(t.session, now)
+	next.unattended = t.prompt.Unattended != nil
+	return lines, next.upgrades(liftable)
 }

@@ -15,7 +15,11 @@ import (
 func (s *Session) inForce() (permissions.Mode, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return permissions.Mode(cmp.Or(s.override, s.record.Mode)), s.record.Plan
+	return modeOf(s.current()), s.record.Plan
+}
+
+func modeOf(standing protocol.Pending) permissions.Mode {
+	return permissions.Mode(cmp.Or(standing.Override, standing.Mode))
 }
 
 // SetMode sets the session's mode and clears its override.
@@ -54,6 +58,9 @@ func (s *Session) Upgrade(mode protocol.Mode) (protocol.Session, error) {
 	return s.choose(func(next *protocol.Pending) error {
 		own := permissions.Mode(next.Mode)
 		switch {
+		case wanted == own && own != permissions.ChatOnly:
+			// The user has picked the mode since the offer was made.
+			next.Override = ""
 		case !slices.Contains(looserThan(own), wanted):
 			return fmt.Errorf("%s is no upgrade from %s; change the session's mode instead", wanted.Title(), own.Title())
 		case own == permissions.ChatOnly:

@@ -103,7 +103,9 @@ func TestAChangeOfModeWaitsForTheTurnToEnd(t *testing.T) {
 	assert.Equal(t, "mode in force", during.Mode, protocol.ModeReadOnly)
 	assert.Equal(t, "pending", during.Pending, &protocol.Pending{Mode: protocol.ModeFull})
 	w.Model.Release("[held]")
-	assert.Equal(t, "denials", len(wait().Denials), 1)
+	result := wait()
+	assert.Equal(t, "denials", len(result.Denials), 1)
+	assert.Equal(t, "upgrades", result.Upgrades, []protocol.Mode{})
 	after := history(e, s.ID).Session
 	assert.Equal(t, "after the turn", []any{after.Mode, after.Pending == nil}, []any{protocol.ModeFull, true})
 	e.Prompt(s.ID, w.Model.On("[after]", write(w, "after.md", "x")))
