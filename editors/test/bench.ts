@@ -52,7 +52,7 @@ for (let run = 0; run < runs; run++) {
   const view = await ViewPage.create(browser);
   const host = {
     ready() {
-      const surroundings = { serverPath: '', version: '', hasDiffEditor: false, vaults: [session.vault], pending: 0 };
+      const surroundings = { serverPath: '', version: '', hasDiffEditor: false, vaults: [session.vault], pending: {} };
       view.deliver({ type: 'surroundings', surroundings: { ...surroundings, server: { state: 'ready' } } });
       return Promise.resolve({ ...nothingSaved, tabs: ['s'], active: 's' });
     },

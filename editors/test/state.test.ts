@@ -1,5 +1,5 @@
 import type { Request } from '@chaperone/shared/client';
-import { isWebUrl, pathWithin, revealed } from '@chaperone/shared/format';
+import { blamedLines, folderName, isWebUrl, pathWithin, revealed, vaultOf } from '@chaperone/shared/format';
 import { badgeText } from '@chaperone/shared/modes';
 import type { Approval, Event, Session, SessionHistory } from '@chaperone/shared/protocol';
 import { Supervisor, type Listener } from '@chaperone/shared/shell/supervisor';
@@ -90,6 +90,21 @@ test.each([
   ['file:///C:/v/', 'file:///c%3A/v/a.md', 'a.md'],
 ])('in %s, %s is %s', (vault, uri, path) => {
   expect(pathWithin(vault, uri)).toBe(path);
+});
+
+test('a file belongs to the innermost folder, and folders of one name are told apart', () => {
+  const vaults = ['file:///a/notes', 'file:///a/notes/work', 'file:///b/notes/'];
+  expect(vaultOf(vaults, 'file:///a/notes/work/x.md')).toBe('file:///a/notes/work');
+  expect(vaults.map((vault) => folderName(vault, vaults))).toEqual(['a/notes', 'work', 'b/notes']);
+});
+
+test.each([
+  ['/my notes/.chaperone.json:3: bad', [{ uri: 'file:///my%20notes/.chaperone.json', line: 3 }]],
+  ['mend this first: /a#b/s.json:1: bad\n/a#b/s.json:1: worse', [{ uri: 'file:///a%23b/s.json', line: 1 }]],
+  ['C:\\v\\s.json:12: bad', [{ uri: 'file:///C%3A/v/s.json', line: 12 }]],
+  ['/v/run.sh:2: bad, and the rule at /v/s.json:2 denies it', []],
+])('the lines that %j blames', (message, lines) => {
+  expect(blamedLines(message)).toEqual(lines);
 });
 
 test('only web and mail links leave the editor', () => {

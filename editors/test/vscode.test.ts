@@ -3,7 +3,7 @@
 import { spawnSync } from 'node:child_process';
 import type { Page } from 'playwright-core';
 import { afterEach, beforeAll, expect, test, vi } from 'vitest';
-import { launch, seriousFaults, shot } from './support/browser';
+import { launch, shot } from './support/browser';
 import { ChatView } from './support/chat';
 import { startCodeServer, Workbench } from './support/code-server';
 import { programs } from './support/programs';
@@ -40,13 +40,7 @@ afterEach(async ({ task }) => {
   if (task.result?.state === 'fail') await page.screenshot({ path: shot(`failed ${task.name}`) });
 });
 
-async function inspect(name: string): Promise<void> {
-  await page.screenshot({ path: shot(name) });
-  // A webview is see-through, and axe-core cannot look behind it.
-  await chat.root.locator('main').evaluate((main) => (main.style.background = 'var(--vscode-sideBar-background)'));
-  const frame = await (await chat.root.locator('main').elementHandle()).ownerFrame();
-  expect.soft(frame && (await seriousFaults(frame))).toEqual([]);
-}
+const inspect = (name: string) => code.inspect(chat, name);
 
 test('the palette and the toolbar open the same picker, and the status bar follows', async () => {
   await code.status('mode', 'Chaperone').waitFor();

@@ -11,8 +11,10 @@ export function editorActions(app: App): EditorActions {
   return {
     async openFile(uri, line) {
       const file = fileAt(app, uri);
-      if (!file) throw new Error(`${pathOf(uri)} is not a file that Obsidian can open.`);
-      await open(file, line);
+      // Obsidian edits no JSON, so a settings file goes to the system's editor.
+      if (uri.startsWith('file:///') && pathOf(uri).endsWith('.json')) window.open(uri);
+      else if (file) await open(file, line);
+      else throw new Error(`${pathOf(uri)} is not a file that Obsidian can open.`);
     },
     openUrl: (url) => Promise.resolve(void window.open(url)),
     openDiff: () => Promise.reject(new Error('Obsidian has no diff editor.')),

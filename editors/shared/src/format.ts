@@ -3,6 +3,10 @@ export function count(n: number, noun: string): string {
   return `${n} ${noun}${n === 1 ? '' : 's'}`;
 }
 
+export function total(counts: Record<string, number>): number {
+  return Object.values(counts).reduce((sum, n) => sum + n, 0);
+}
+
 export function bytes(n: number): string {
   if (n < 1000) return `${n} B`;
   return n < 1e6 ? `${(n / 1e3).toFixed(1)} kB` : `${(n / 1e6).toFixed(1)} MB`;
@@ -30,10 +34,43 @@ export function nameOf(uri: string): string {
 
 /** The file's path inside the vault, or nothing when it lies outside. Editors escape URIs differently. */
 export function pathWithin(vault: string, uri: string): string | undefined {
-  const lowerDrive = (path: string) => path.replace(/^[A-Z]:/, (drive) => drive.toLowerCase());
-  const root = lowerDrive(pathOf(vault)).replace(/\/?$/, '/');
-  const path = lowerDrive(pathOf(uri));
+  const root = `${comparable(vault)}/`;
+  const path = comparable(uri);
   return path.startsWith(root) ? path.slice(root.length) : undefined;
+}
+
+export function sameFile(a: string, b: string): boolean {
+  return comparable(a) === comparable(b);
+}
+
+function comparable(uri: string): string {
+  return pathOf(uri)
+    .replace(/^[A-Z]:/, (drive) => drive.toLowerCase())
+    .replace(/\/$/, '');
+}
+
+/** The innermost vault that holds a file. */
+export function vaultOf(vaults: string[], uri: string): string | undefined {
+  return vaults.toSorted((a, b) => b.length - a.length).find((vault) => pathWithin(vault, uri));
+}
+
+/** A vault's name, with as much of its path as tells it from the others. */
+export function folderName(vault: string, vaults: string[]): string {
+  const tail = (uri: string, depth: number) => comparable(uri).split('/').slice(-depth).join('/');
+  const others = vaults.filter((other) => !sameFile(other, vault));
+  let depth = 1;
+  while (others.some((other) => tail(other, depth) === tail(vault, depth))) depth++;
+  return tail(vault, depth) || '/';
+}
+
+/** The lines of settings files that a message blames, each as "/path/file.json:line: cause". */
+export function blamedLines(message: string): { uri: string; line: number }[] {
+  const places = message.matchAll(/(?:^|: )((?:\/|[A-Za-z]:[\\/])(?:(?!: ).)*?\.json):(\d+): /gm);
+  const distinct = new Map([...places].map(([, path = '', line]) => [`${path}:${line}`, { path, line }]));
+  return [...distinct.values()].map(({ path, line }) => {
+    const names = path.startsWith('/') ? path.slice(1).split('/') : path.split(/[\\/]/);
+    return { uri: `file:///${names.map(encodeURIComponent).join('/')}`, line: Number(line) };
+  });
 }
 
 /** A call's summary, without the vault's own path before it. */

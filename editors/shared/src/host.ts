@@ -1,6 +1,6 @@
 // The boundary between the view and an editor. In VS Code it is crossed by postMessage, so all of it is JSON.
 import type { Request } from './client';
-import type { Attachment, Changed, Event, FileEdit } from './protocol';
+import type { Attachment, Changed, Event, FileEdit, Mode } from './protocol';
 
 /** What the view asks of the editor alone. */
 export interface EditorActions {
@@ -26,7 +26,7 @@ export interface Host extends EditorActions {
   restartServer(path?: string): Promise<void>;
 }
 
-/** What outlives a reload. It is kept outside the vault, and holds no mode. */
+/** What outlives a reload. It is kept outside the vault, where no agent can write it. */
 export interface Saved {
   tabs: string[];
   active?: string;
@@ -36,13 +36,20 @@ export interface Saved {
   engine?: string;
   /** The vaults whose first-run offers were answered. */
   offered: string[];
+  /** The selections that the user took off a prompt. No chat offers them again. */
+  declined: string[];
 }
 
-export const nothingSaved: Saved = { tabs: [], drafts: {}, shareContext: true, offered: [] };
+export const nothingSaved: Saved = { tabs: [], drafts: {}, shareContext: true, offered: [], declined: [] };
 
+/** What the user has prepared for a chat's next prompt. */
 export interface Draft {
   text: string;
   attachments: Attachment[];
+  /** The editor's chips that this chat no longer offers. */
+  declined?: string[];
+  /** What was chosen by hand while the chat was empty, and so follows neither the settings nor the open file. */
+  picked?: { mode?: Mode; vault?: string };
 }
 
 export type ServerState =
@@ -64,8 +71,8 @@ export interface Surroundings {
   hasDiffEditor: boolean;
   vaults: string[];
   focus?: Focus;
-  /** How many approvals and proposals wait, in all vaults. */
-  pending: number;
+  /** How many approvals and proposals wait in each of the vaults. */
+  pending: Record<string, number>;
 }
 
 export type Screen = 'chat' | 'history' | 'inbox' | 'log' | 'settings' | 'about';

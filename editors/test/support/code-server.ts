@@ -4,7 +4,10 @@ import { delimiter, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import type { Locator, Page } from 'playwright-core';
+import { expect } from 'vitest';
 import { inWorkspace } from '../../scripts/paths';
+import { seriousFaults, shot } from './browser';
+import type { ChatView } from './chat';
 import { programs } from './programs';
 import type { World } from './world';
 
@@ -22,13 +25,17 @@ const userSettings = {
   'window.autoDetectColorScheme': true,
   'chat.disableAIFeatures': true,
   'editor.minimap.enabled': false,
+  'workbench.editor.enablePreview': false,
   'files.autoSave': 'off',
   'git.enabled': false,
   'remote.autoForwardPorts': false,
 };
 
 /** Packages the extension with the server inside, installs it, and serves real VS Code on loopback. */
-export async function startCodeServer(world: World): Promise<{ url: string; stop: () => Promise<void> }> {
+export async function startCodeServer(
+  world: World,
+  opened = `folder=${world.linkedVault()}`,
+): Promise<{ url: string; stop: () => Promise<void> }> {
   const vsix = join(world.root, 'chaperone.vsix');
   const packaging = ['--target', `${process.platform}-${process.arch}`, '--server', programs.server, '--out', vsix];
   await run('npm', ['run', 'package:vscode', '--', ...packaging], { cwd: inWorkspace('') });
@@ -60,7 +67,7 @@ export async function startCodeServer(world: World): Promise<{ url: string; stop
     const url = /listening on (http:\S+)/.exec(line)?.[1];
     if (!url) continue;
     child.stdout.resume();
-    return { url: `${url}?folder=${world.linkedVault()}`, stop };
+    return { url: `${url}?${opened}`, stop };
   }
   throw new Error('code-server ended before it listened.');
 }
@@ -79,6 +86,16 @@ export class Workbench {
 
   explorerRow(name: string): Locator {
     return this.page.locator('.explorer-folders-view .monaco-list-row', { hasText: name });
+  }
+
+  /** Leaves a screenshot, and checks that axe-core finds nothing serious in the view. */
+  async inspect(chat: ChatView, name: string): Promise<void> {
+    await this.page.screenshot({ path: shot(name) });
+    const main = chat.root.locator('main');
+    // A webview is see-through, and axe-core cannot look behind it.
+    await main.evaluate(({ style }) => (style.background = 'var(--vscode-sideBar-background)'));
+    const frame = await (await main.elementHandle()).ownerFrame();
+    expect.soft(frame && (await seriousFaults(frame))).toEqual([]);
   }
 
   async widenSidebar(by: number): Promise<void> {

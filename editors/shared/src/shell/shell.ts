@@ -1,5 +1,5 @@
 import { errorText, type Request } from '../client';
-import { isWebUrl, nameOf, pathWithin } from '../format';
+import { isWebUrl, nameOf, pathWithin, total } from '../format';
 import { nothingSaved } from '../host';
 import type { EditorActions, Focus, Host, Message, Saved, ServerState, ViewCommand } from '../host';
 import type { Changed, Event, MarkParams, Marks, Session } from '../protocol';
@@ -45,7 +45,7 @@ export class Shell {
   private queued: ViewCommand[] = [];
   private showing: string | null = null;
   private session: Session | undefined;
-  private pending = 0;
+  private pending: Record<string, number> = {};
   private inboxFetches = 0;
   private focus: Focus | undefined;
   private marks: Marks = {};
@@ -170,13 +170,13 @@ export class Shell {
 
   /** Passes on a change in the list of vaults. */
   vaultsChanged(): void {
-    if (this.server.connection && this.editor.vaults().length) this.publish();
+    if (this.server.connection && this.editor.vaults().length) this.refresh(this.fetchPending());
     else void this.server.start();
   }
 
   private onServerState(): void {
     this.session = undefined;
-    this.pending = 0;
+    this.pending = {};
     if (this.server.connection) {
       this.sendUnsaved();
       this.refresh(Promise.all([this.fetchSession(), this.fetchPending(), this.fetchMarks()]));
@@ -221,8 +221,13 @@ export class Shell {
 
   private async fetchPending(): Promise<void> {
     const fetch = ++this.inboxFetches;
-    const inboxes = await Promise.all(this.editor.vaults().map((vault) => this.request('inbox', { vault })));
-    if (fetch === this.inboxFetches) this.pending = inboxes.reduce((sum, inbox) => sum + inbox.approvals.length, 0);
+    // A folder that has gone must not cost the others their count.
+    const waitingIn = async (vault: string) => {
+      const inbox = await this.request('inbox', { vault }).catch(() => undefined);
+      return [vault, inbox?.approvals.length ?? 0] as const;
+    };
+    const counts = await Promise.all(this.editor.vaults().map(waitingIn));
+    if (fetch === this.inboxFetches) this.pending = Object.fromEntries(counts);
   }
 
   private async fetchMarks(): Promise<void> {
@@ -255,7 +260,8 @@ export class Shell {
   }
 
   private showSummary(): void {
-    const { session, pending, marks } = this;
+    const { session, marks } = this;
+    const pending = total(this.pending);
     this.editor.showSummary({ server: this.server.state, session, pending, marks });
   }
 

@@ -3,22 +3,30 @@ import type { Draft } from '../host';
 import type { Event, Session } from '../protocol';
 import { Transcript } from './transcript';
 
-/** One open session, kept in step with the server. */
+/** One tab's session, kept in step with the server. */
 export class Chat {
+  /** Names the tab for as long as it is open, even if it gets another session. */
+  readonly key: string;
   session: Session | undefined;
-  readonly transcript = new Transcript();
+  transcript = new Transcript();
   /** Set from sending a prompt until the server answers, so that the view need not wait for an event. */
   sending = false;
+  /** Set while the chat's mode, folder or engine is being changed. A prompt would not get what the screen shows. */
+  changing = false;
+  /** The chat that was left for this one in the middle of a turn. */
+  left: Chat | undefined;
   private seq = 0;
   // Events that arrive while history is being fetched wait here.
   private held: Event[] = [];
   private fetching: Promise<void> | undefined;
 
   constructor(
-    readonly id: string,
+    public id: string,
     private readonly request: Request,
     public draft: Draft = { text: '', attachments: [] },
-  ) {}
+  ) {
+    this.key = id;
+  }
 
   get busy(): boolean {
     return this.sending || (this.session !== undefined && this.session.state !== 'idle');
@@ -40,6 +48,15 @@ export class Chat {
   catchUp(): Promise<void> {
     this.fetching ??= this.fetch();
     return this.fetching;
+  }
+
+  /** Shows another session in place of this one. */
+  async restart(id: string): Promise<void> {
+    while (this.fetching) await this.fetching;
+    this.id = id;
+    this.seq = 0;
+    this.transcript = new Transcript();
+    await this.catchUp();
   }
 
   private async fetch(): Promise<void> {

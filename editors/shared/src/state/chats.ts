@@ -1,11 +1,12 @@
 import { errorText } from '../client';
-import { pathWithin } from '../format';
+import { sameFile, vaultOf } from '../format';
 import type { Draft, Message, Screen, ViewCommand } from '../host';
-import type { Attachment, Mode, NewSessionParams, Session } from '../protocol';
+import type { Attachment, Mode, NewSessionParams } from '../protocol';
 import { Chat } from './chat';
+import * as empty from './empty-chat';
 import type { Store } from './store';
 
-export type Popover = 'mode' | 'model' | 'engine' | 'preview' | 'more';
+export type Popover = 'mode' | 'folder' | 'model' | 'engine' | 'preview' | 'more';
 
 /** The open chats, and which screen the view shows. */
 export class Chats {
@@ -18,10 +19,12 @@ export class Chats {
   /** Rises when the screen should take the keyboard. */
   focusRequests = 0;
   private chosenVault: string | undefined;
+  // The folder of the open file, when an empty chat last went there.
+  private followed: string | undefined;
   private wasReady = false;
   // The latest command waits here while the server starts.
   private command: ViewCommand | undefined;
-  // Restoring and commands take turns, so that a command never acts on half-restored tabs.
+  // Restoring, commands and changes to a chat take turns, so that none acts on a half-made tab.
   private queue: Promise<unknown>;
 
   constructor(
@@ -46,8 +49,12 @@ export class Chats {
     switch (message.type) {
       case 'surroundings':
         if (store.ready && !this.wasReady) this.enqueue(() => this.restore());
+        this.follow();
         this.obey();
         this.wasReady = store.ready;
+        break;
+      case 'changed':
+        if (message.topic === 'settings') this.enqueue(() => this.followSettings());
         break;
       case 'shown':
         if (store.ready) this.enqueue(() => this.restore());
@@ -65,10 +72,21 @@ export class Chats {
   }
 
   show(screen: Screen): void {
+    // A pane keeps its folder, whatever becomes of the chat behind it.
+    this.chosenVault = screen === 'chat' ? undefined : this.vault;
     this.screen = screen;
     this.popover = undefined;
     this.focusRequests++;
+    this.follow();
     this.store.changed();
+  }
+
+  /** Opens the inbox, at a folder in which something waits. */
+  showInbox(): void {
+    const { vault } = this;
+    const waiting = Object.entries(this.store.surroundings?.pending ?? {}).flatMap(([uri, n]) => (n ? [uri] : []));
+    this.chosenVault = waiting.find((uri) => vault && sameFile(uri, vault)) ?? waiting[0] ?? vault;
+    this.show('inbox');
   }
 
   setPopover(popover: Popover | undefined): void {
@@ -83,13 +101,17 @@ export class Chats {
     this.show('chat');
   }
 
-  /** Starts a session. It takes the place, and the draft, of an untouched one. */
-  async create(params: NewSessionParams = {}): Promise<void> {
-    const { surroundings, saved, host } = this.store;
-    const focus = surroundings?.focus?.uri;
-    const vault = surroundings?.vaults.find((uri) => focus && pathWithin(uri, focus)) ?? this.vault;
-    const session = await host.request('session/new', { vault, engine: saved.engine, ...params });
-    await this.continueIn(session);
+  /** Starts a session, by default in the open file's folder. It takes the place, and the draft, of an untouched one. */
+  async create(picked?: Draft['picked'], engine = this.store.saved.engine): Promise<void> {
+    const vault = picked?.vault ?? this.openFolder ?? this.vault;
+    const session = await this.store.host.request('session/new', { vault, engine, mode: picked?.mode });
+    const previous = this.active;
+    const chat = await this.load(session.id);
+    const replaced = previous?.untouched ? previous : undefined;
+    chat.draft = { ...(replaced ?? chat).draft, picked };
+    this.tabs = this.tabs.filter((tab) => tab !== replaced);
+    this.activate(chat);
+    if (replaced) await this.store.host.request('session/close', { sessionId: replaced.id });
   }
 
   /** Closes a tab and stops its agent. The chat stays in history, unless it is empty. */
@@ -103,20 +125,52 @@ export class Chats {
     await this.forget(sessionId);
   }
 
-  async setEngine(engine: string): Promise<void> {
-    const kept = this.active?.untouched ? this.active.session : undefined;
-    await this.create({ engine, ...(kept && { mode: kept.mode, vault: kept.vault }) });
-    this.store.save({ engine });
+  /** Moves an empty chat to an engine, or starts a new chat on it. */
+  setEngine(engine: string): Promise<void> {
+    return this.inTurn(async () => {
+      const chat = this.active;
+      await (chat?.untouched ? this.move(chat, { engine }) : this.create(undefined, engine));
+      this.store.save({ engine });
+    });
   }
 
-  async setMode(chat: Chat, mode: Mode): Promise<void> {
-    const session = await this.store.host.request('session/setMode', { sessionId: chat.id, mode });
-    if (session.id !== chat.id) await this.continueIn(session);
+  /** Moves an empty chat to a folder, or starts a new chat there. */
+  setFolder(vault: string): Promise<void> {
+    return this.inTurn(async () => {
+      const chat = this.active;
+      const there = chat?.session && sameFile(chat.session.vault, vault);
+      if (!chat?.untouched) {
+        if (there) return;
+        await this.create({ vault });
+        return this.takeDraft(chat);
+      }
+      if (!there) await this.move(chat, { vault });
+      this.pick(chat, { vault });
+    });
   }
 
-  async togglePlan(chat: Chat): Promise<void> {
-    const standing = chat.session?.pending ?? chat.session;
-    await this.store.host.request('session/setPlan', { sessionId: chat.id, plan: !standing?.plan });
+  setMode(chat: Chat, mode: Mode): Promise<void> {
+    const { request } = this.store.host;
+    // From the moment of the pick, a prompt must not slip out under the old mode.
+    chat.changing = true;
+    const change = async () => {
+      if (chat.untouched) {
+        await empty.setMode(request, chat, mode);
+        return this.pick(chat, { mode });
+      }
+      const session = await request('session/setMode', { sessionId: chat.id, mode });
+      if (session.id === chat.id) return;
+      const fresh = await this.load(session.id);
+      fresh.left = chat.busy ? chat : undefined;
+      this.pick(fresh, { mode });
+      this.activate(fresh);
+      this.takeDraft(chat);
+    };
+    return this.inTurn(() => change().finally(() => (chat.changing = false)));
+  }
+
+  togglePlan(chat: Chat): Promise<void> {
+    return this.inTurn(() => this.switchPlan(chat));
   }
 
   setDraft(chat: Chat, change: Partial<Draft>): void {
@@ -156,15 +210,75 @@ export class Chats {
     // While the server is away, a chat that failed to load is not known to be gone.
     if (!this.store.ready) return;
     this.tabs = loads.flatMap((load) => (load.status === 'fulfilled' ? [load.value] : []));
-    const orphans = tabs.filter((id) => !this.tabs.some((chat) => chat.id === id)).flatMap((id) => drafts[id] ?? []);
-    await this.settleOn(this.tabs.find(({ id }) => id === active));
-    // An empty session does not outlive its server, but what was typed for it does.
+    // An empty session does not outlive its server, but what was typed and picked for it does.
+    const orphans: Draft[] = [];
+    let current = this.tabs.find(({ id }) => id === active);
+    for (const id of tabs.filter((id) => !this.tabs.some((chat) => chat.id === id))) {
+      const draft = drafts[id];
+      const revived = draft?.picked && (await this.revive(draft).catch(() => undefined));
+      if (revived && id === active) current = revived;
+      if (draft && !revived) orphans.push(draft);
+    }
+    await this.settleOn(current);
     for (const draft of orphans) if (this.active) this.giveBack(this.active, draft);
   }
 
-  private giveBack(chat: Chat, { text, attachments }: Draft): void {
-    this.setDraft(chat, { text: [text, chat.draft.text].filter(Boolean).join('\n') });
+  private async revive(draft: Draft): Promise<Chat> {
+    const { host, saved } = this.store;
+    const { mode, vault = this.openFolder } = draft.picked ?? {};
+    const chat = await this.load((await host.request('session/new', { vault, mode, engine: saved.engine })).id);
+    chat.draft = draft;
+    return chat;
+  }
+
+  private giveBack(chat: Chat, { text, attachments, declined }: Draft): void {
+    this.setDraft(chat, { text: [text, chat.draft.text].filter(Boolean).join('\n'), declined });
     this.attach(chat, attachments);
+  }
+
+  /** Brings what was typed in a chat along to the active one. */
+  private takeDraft(from: Chat | undefined): void {
+    if (!from || !this.active) return;
+    this.giveBack(this.active, from.draft);
+    this.setDraft(from, { text: '', attachments: [] });
+  }
+
+  private pick(chat: Chat, picked: Draft['picked']): void {
+    this.setDraft(chat, { picked: { ...chat.draft.picked, ...picked } });
+  }
+
+  private async switchPlan(chat: Chat): Promise<void> {
+    const standing = chat.session?.pending ?? chat.session;
+    await this.store.host.request('session/setPlan', { sessionId: chat.id, plan: !standing?.plan });
+  }
+
+  private get openFolder(): string | undefined {
+    const { vaults = [], focus } = this.store.surroundings ?? {};
+    return focus && vaultOf(vaults, focus.uri);
+  }
+
+  /** Takes an empty chat to the open file's folder, unless it was given a folder, or a file from one. */
+  private follow(): void {
+    const vault = this.openFolder;
+    if (!vault || vault === this.followed || this.screen !== 'chat' || !this.store.ready) return;
+    this.followed = vault;
+    this.enqueue(async () => {
+      const chat = this.active;
+      if (!chat?.session || !chat.untouched || vault !== this.openFolder || sameFile(chat.session.vault, vault)) return;
+      const { picked, attachments } = chat.draft;
+      if (!picked?.vault && !attachments.some(({ uri }) => uri.startsWith('file:'))) await this.move(chat, { vault });
+    });
+  }
+
+  private async followSettings(): Promise<void> {
+    if (this.failure) return this.restore();
+    for (const chat of this.tabs) await empty.followDefaultMode(this.store.host.request, chat);
+  }
+
+  private async move(chat: Chat, to: NewSessionParams): Promise<void> {
+    const moved = empty.move(this.store.host.request, chat, to);
+    this.store.changed();
+    await moved;
   }
 
   private obey(): void {
@@ -175,14 +289,14 @@ export class Chats {
   }
 
   private async carryOut(command: ViewCommand): Promise<void> {
-    if (command.name === 'show') return this.show(command.screen);
+    if (command.name === 'show') return command.screen === 'inbox' ? this.showInbox() : this.show(command.screen);
     if (command.name === 'open') return this.open(command.sessionId);
     const chat = this.active;
     this.show('chat');
     if (!chat) return;
     if (command.name === 'attach') this.attach(chat, [command.attachment]);
     else if (command.name === 'pickMode') this.setPopover('mode');
-    else if (command.name === 'togglePlan') await this.togglePlan(chat);
+    else if (command.name === 'togglePlan') await this.switchPlan(chat);
     else await this.create();
   }
 
@@ -198,18 +312,6 @@ export class Chats {
       throw error;
     }
     return chat;
-  }
-
-  private async continueIn(session: Session): Promise<void> {
-    const previous = this.active;
-    const chat = await this.load(session.id);
-    const replaced = previous?.untouched ? previous : undefined;
-    if (replaced) {
-      chat.draft = replaced.draft;
-      this.tabs = this.tabs.filter((tab) => tab !== replaced);
-    }
-    this.activate(chat);
-    if (replaced) await this.store.host.request('session/close', { sessionId: replaced.id });
   }
 
   private async forget(id: string): Promise<void> {
@@ -231,16 +333,17 @@ export class Chats {
 
   private activate(chat: Chat): void {
     this.active = chat;
-    this.chosenVault = undefined;
+    this.followed = undefined;
     this.failure = undefined;
     this.save();
+    this.follow();
   }
 
   private save(): void {
     // Pasted data is too large to write out on every key.
-    const small = ({ text, attachments }: Draft) => ({
-      text,
-      attachments: attachments.filter(({ uri }) => !uri.startsWith('data:')),
+    const small = (draft: Draft) => ({
+      ...draft,
+      attachments: draft.attachments.filter(({ uri }) => !uri.startsWith('data:')),
     });
     this.store.save({
       tabs: this.tabs.map(({ id }) => id),
@@ -250,8 +353,13 @@ export class Chats {
   }
 
   private enqueue(work: () => Promise<void>): void {
-    const done = this.queue.then(work);
-    this.store.run(done);
+    this.store.run(this.inTurn(work));
+  }
+
+  private inTurn(work: () => Promise<void>): Promise<void> {
+    // The work may have given a tab another session.
+    const done = this.queue.then(work).finally(() => (this.active ? this.save() : this.store.changed()));
     this.queue = done.catch(() => undefined);
+    return done;
   }
 }

@@ -1,7 +1,7 @@
 import { ArrowLeft, History as Clock, Inbox as Tray, Plus, ScrollText, Settings, X } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
 import { useEffect } from 'preact/hooks';
-import { nameOf, pathOf } from '../format';
+import { folderName, sameFile, total } from '../format';
 import type { Screen } from '../host';
 import { ChatScreen, titleOf } from './chat/screen';
 import { useChats, useFocus, useStore, useUpdates } from './hooks';
@@ -11,7 +11,7 @@ import { Inbox } from './panes/inbox';
 import { Log } from './panes/log';
 import { SettingsPane } from './panes/settings';
 import { ServerSetup } from './panes/setup';
-import { IconButton, Select } from './parts';
+import { IconButton, OpenBlamed, Select } from './parts';
 
 /** The whole view: a header and one screen. */
 export function App() {
@@ -73,11 +73,11 @@ function Header() {
   const store = useStore();
   const chats = useChats();
   const { screen } = chats;
-  const pending = store.surroundings?.pending ?? 0;
+  const pending = total(store.surroundings?.pending ?? {});
   const goes = (to: keyof typeof titles) => ({
     label: titles[to],
     'aria-pressed': screen === to,
-    onClick: () => chats.show(screen === to ? 'chat' : to),
+    onClick: () => (screen === to ? chats.show('chat') : to === 'inbox' ? chats.showInbox() : chats.show(to)),
   });
   const start = () => store.run(chats.create().then(() => chats.show('chat')));
   return (
@@ -100,21 +100,30 @@ function Banner() {
   if (!store.error) return null;
   return (
     <div class="ch-banner" role="alert">
-      <span>{store.error}</span>
+      <div class="ch-stack">
+        <span>{store.error}</span>
+        <OpenBlamed message={store.error} />
+      </div>
       <IconButton icon={X} label="Dismiss" onClick={() => store.setError(undefined)} />
     </div>
   );
 }
 
 function Vaults() {
-  const vaults = useStore().surroundings?.vaults ?? [];
+  const { vaults = [], pending = {} } = useStore().surroundings ?? {};
   const chats = useChats();
   if (vaults.length < 2) return null;
-  const value = vaults.find((uri) => chats.vault && pathOf(uri) === pathOf(chats.vault)) ?? '';
-  const options = vaults.map((uri) => [uri, nameOf(uri)] as const);
+  const value = vaults.find((uri) => chats.vault && sameFile(uri, chats.vault)) ?? '';
+  const options = vaults.map((uri) => [uri, folderName(uri, vaults)] as const);
+  const elsewhere = chats.screen === 'inbox' ? options.filter(([uri]) => uri !== value && pending[uri]) : [];
   return (
-    <div class="ch-vaults">
+    <div class="ch-vaults ch-row ch-wrap">
       <Select label="Folder" value={value} options={options} onChange={(uri) => chats.chooseVault(uri)} />
+      {elsewhere.map(([uri, name]) => (
+        <button key={uri} onClick={() => chats.chooseVault(uri)}>
+          {pending[uri]} waiting in {name}
+        </button>
+      ))}
     </div>
   );
 }
@@ -129,14 +138,11 @@ function Pane({ children }: { children: ComponentChildren }) {
 }
 
 function Options() {
-  const chats = useChats();
-  const { active, vault } = chats;
-  // An empty chat is what the user takes for a new one, so it starts again in the new default.
-  const restart = async () => (active?.untouched ? chats.create({ vault: active.session?.vault }) : undefined);
-  const sessionId = active?.session?.vault === vault ? active?.id : undefined;
+  const { active, vault } = useChats();
+  const sessionId = vault && active?.session && sameFile(active.session.vault, vault) ? active.id : undefined;
   return (
     <Pane>
-      <SettingsPane vault={vault} sessionId={sessionId} onDefaultMode={restart} />
+      <SettingsPane vault={vault} sessionId={sessionId} />
     </Pane>
   );
 }

@@ -4,6 +4,7 @@ import { Chats } from '../state/chats';
 import { Store } from '../state/store';
 import { App, SettingsApp } from './app';
 import { ChatsContext, StoreContext } from './hooks';
+import { dropRepeatedClick } from './steady';
 
 /** A view that is on the page. */
 export interface Mounted {
@@ -19,6 +20,7 @@ export function mount(root: HTMLElement, host: Host, kind: 'chat' | 'settings'):
   const chats = kind === 'chat' ? new Chats(store, started) : undefined;
   store.run(started);
   root.classList.add('chaperone');
+  root.addEventListener('click', dropRepeatedClick, { capture: true });
   render(
     <StoreContext.Provider value={store}>
       <ChatsContext.Provider value={chats}>{chats ? <App /> : <SettingsApp />}</ChatsContext.Provider>

@@ -1,7 +1,7 @@
 // The small pieces that every pane is made of.
 import { Eye, Lock, Shield, TriangleAlert, type LucideIcon } from 'lucide-preact';
 import type { ButtonHTMLAttributes, ComponentChildren } from 'preact';
-import { revealed } from '../format';
+import { blamedLines, nameOf, pathOf, revealed } from '../format';
 import type { Mode } from '../protocol';
 import { useStore } from './hooks';
 
@@ -85,10 +85,26 @@ export function Block({ children }: { children: ComponentChildren }) {
 
 export function Failure({ text }: { text: string | undefined }) {
   return text ? (
-    <p class="ch-failure" role="alert">
-      {text}
-    </p>
+    <div class="ch-failure ch-stack" role="alert">
+      <p>{text}</p>
+      <OpenBlamed message={text} />
+    </div>
   ) : null;
+}
+
+/** A button for each line of a settings file that a message blames. */
+export function OpenBlamed({ message }: { message: string }) {
+  const store = useStore();
+  return blamedLines(message).map(({ uri, line }) => (
+    <button
+      key={`${uri} ${line}`}
+      type="button"
+      title={pathOf(uri)}
+      onClick={() => store.run(store.host.openFile(uri, line))}
+    >
+      Open {nameOf(uri)} at line {line}
+    </button>
+  ));
 }
 
 export function Empty({ children }: { children: ComponentChildren }) {

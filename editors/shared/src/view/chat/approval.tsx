@@ -7,6 +7,7 @@ import { Fold } from '../fold';
 import { useAction, useChats, useStore } from '../hooks';
 import { Markdown } from '../markdown';
 import { Block, Failure, FileLink, Form, SavedRules, Sentence, Tag, type Tone } from '../parts';
+import { Steady } from '../steady';
 import { Questions } from './questions';
 
 export type Answer = (params: Omit<AnswerParams, 'approvalId'>) => void;
@@ -44,11 +45,15 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
         {heading(approval)}
       </h3>
       {approval.kind === 'question' ? (
-        <Questions questions={approval.questions ?? []} answer={answer} />
+        <Steady>
+          <Questions questions={approval.questions ?? []} answer={answer} />
+        </Steady>
       ) : (
         <>
           <Subject approval={approval} />
-          <Choices approval={approval} answer={answer} />
+          <Steady>
+            <Choices approval={approval} answer={answer} />
+          </Steady>
         </>
       )}
       <Failure text={error} />
@@ -62,17 +67,19 @@ const outcomes: Record<string, [string, Tone]> = {
   always: ['always allowed', 'good'],
   deny: ['denied', 'bad'],
   void: ['not run: the file changed', 'caution'],
+  'plan once': ['approved', 'good'],
+  'plan deny': ['sent back to revise', 'plain'],
+  'question once': ['answered', 'good'],
+  'question deny': ['skipped', 'plain'],
 };
 
 /** What is left of a card once it has closed. */
 export function ClosedApproval({ approval, outcome }: { approval: Approval; outcome: string }) {
-  const { kind } = approval;
-  const [words, tone] = outcomes[outcome] ?? ['withdrawn, not run', 'plain'];
-  const accepted = outcome === 'once' && (kind === 'plan' ? 'approved' : kind === 'question' && 'answered');
+  const [words, tone] = outcomes[`${approval.kind} ${outcome}`] ?? outcomes[outcome] ?? ['withdrawn, not run', 'plain'];
   const summary = (
     <>
       <span class="ch-clip">{heading(approval)}</span>
-      <Tag tone={tone}>{accepted || words}</Tag>
+      <Tag tone={tone}>{words}</Tag>
     </>
   );
   return (

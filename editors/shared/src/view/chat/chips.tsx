@@ -1,17 +1,26 @@
 import { EyeOff, FileIcon, FileText, Image, TextSelect, X } from 'lucide-preact';
-import { useState } from 'preact/hooks';
 import { count, nameOf, pathWithin } from '../../format';
 import { modeInForce } from '../../modes';
 import type { Attachment, Session } from '../../protocol';
-import { useStore } from '../hooks';
+import type { Chat } from '../../state/chat';
+import { useChats, useStore } from '../hooks';
 import { IconButton } from '../parts';
 
-const keyOf = ({ uri, kind, text }: Attachment) => `${kind} ${uri} ${text}`;
+/** Tells one chip from another. Keys are saved, so a selection's holds a hash in place of its text. */
+function keyOf({ uri, kind, text = '' }: Attachment): string {
+  let hash = 0;
+  for (let i = 0; i < text.length; i++) hash = (Math.imul(hash, 31) + text.charCodeAt(i)) | 0;
+  return `${kind} ${uri} ${hash}`;
+}
+
+const remembered = 100;
+const adding = (keys: string[], chips: Attachment[]) => [...keys, ...chips.map(keyOf)].slice(-remembered);
 
 /** The chips that follow the editor: its file and its selection. */
-export function useEditorChips(session: Session, attached: Attachment[]) {
-  const { surroundings, saved } = useStore();
-  const [removed, setRemoved] = useState<string[]>([]);
+export function useEditorChips(chat: Chat, session: Session) {
+  const store = useStore();
+  const chats = useChats();
+  const { surroundings, saved } = store;
   const focus = surroundings?.focus;
   // Chat only sends what the user attaches, and an open file is no such act.
   const sharing = saved.shareContext && modeInForce(session) !== 'chat-only';
@@ -21,13 +30,19 @@ export function useEditorChips(session: Session, attached: Attachment[]) {
     offered.push({ uri: shared.uri, kind: 'active' });
     if (shared.selection) offered.push({ uri: shared.uri, kind: 'selection', ...shared.selection });
   }
-  const keys = offered.map(keyOf);
-  const gone = [...removed, ...attached.map(keyOf)];
+  const { attachments, declined = [] } = chat.draft;
+  const gone = [...saved.declined, ...declined, ...attachments.map(keyOf)];
+  const drop = (chips: Attachment[]) => chats.setDraft(chat, { declined: adding(declined, chips) });
   return {
     chips: offered.filter((chip) => !gone.includes(keyOf(chip))),
     privateFile: shared?.private ? { name: nameOf(shared.uri), why: shared.private } : undefined,
-    /** Takes chips off until the editor shows something else. */
-    remove: (chips: Attachment[]) => setRemoved([...removed.filter((key) => keys.includes(key)), ...chips.map(keyOf)]),
+    /** Stops offering chips in this chat. */
+    drop,
+    /** Takes a chip off at the user's word. Selected text then stays out of every chat. */
+    remove(chip: Attachment) {
+      if (chip.kind === 'selection') store.save({ declined: adding(saved.declined, [chip]) });
+      else if (chip.kind === 'active') drop([chip]);
+    },
   };
 }
 

@@ -4,6 +4,7 @@ import type { Chat } from '../../state/chat';
 import { useChats, useFocus, useStore } from '../hooks';
 import { Options, stepped } from '../picker';
 import { Chip, imagesIn, PrivateChip, useEditorChips } from './chips';
+import { OtherFolder } from './folder';
 import { Popovers } from './popovers';
 import { useSuggestions, type Suggestion } from './suggestions';
 import { Footer, Toolbar } from './toolbar';
@@ -15,18 +16,18 @@ export function Composer({ chat, session }: { chat: Chat; session: Session }) {
   const id = useId();
   const box = useFocus<HTMLTextAreaElement>(chats.focusRequests, chats.popover !== undefined);
   const { text, attachments } = chat.draft;
-  const editor = useEditorChips(session, attachments);
+  const editor = useEditorChips(chat, session);
   // The caret is unknown, and so nothing is suggested, until the user types and after they press Escape.
   const [caret, setCaret] = useState<number>();
   const [highlight, setHighlight] = useState(0);
   const { start, options } = useSuggestions(session, text.slice(0, caret ?? 0));
   const highlighted = Math.min(highlight, options.length - 1);
 
-  const canSend = !chat.busy && text.trim() !== '';
+  const canSend = !chat.busy && !chat.changing && text.trim() !== '';
   const send = () => {
-    if (!canSend) return;
+    if (!canSend || chat.changing) return;
     store.run(chats.send(chat, editor.chips));
-    editor.remove([...attachments, ...editor.chips].filter((chip) => chip.kind === 'selection'));
+    editor.drop([...attachments, ...editor.chips].filter((chip) => chip.kind === 'selection'));
     box.current?.focus();
   };
   const accept = ({ insert, attachment }: Suggestion) => {
@@ -74,17 +75,21 @@ export function Composer({ chat, session }: { chat: Chat; session: Session }) {
           <Options {...{ id, options, highlighted }} onChoose={(option) => accept(option as Suggestion)} />
         </div>
       )}
+      <OtherFolder session={session} />
       <div class="ch-input">
         <ul class="ch-chips" aria-label="Sent with the prompt">
           {editor.privateFile && <PrivateChip {...editor.privateFile} />}
           {editor.chips.map((chip) => (
-            <Chip key={chip.kind} attachment={chip} onRemove={() => editor.remove([chip])} />
+            <Chip key={chip.kind} attachment={chip} onRemove={() => editor.remove(chip)} />
           ))}
           {attachments.map((chip, index) => (
             <Chip
               key={index}
               attachment={chip}
-              onRemove={() => chats.setDraft(chat, { attachments: attachments.toSpliced(index, 1) })}
+              onRemove={() => {
+                editor.remove(chip);
+                chats.setDraft(chat, { attachments: attachments.toSpliced(index, 1) });
+              }}
             />
           ))}
         </ul>

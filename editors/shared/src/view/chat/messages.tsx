@@ -96,5 +96,7 @@ export function Messages({ chat, children }: { chat: Chat; children: ComponentCh
 
 // Preact skips an element that it has seen before, so a streamed word draws one row.
 function KeptRow({ chat, item, latest }: Parameters<typeof Row>[0]) {
-  return useMemo(() => <Row chat={chat} item={item} latest={latest} />, [chat, item, latest]);
+  const kept = useMemo(() => <Row chat={chat} item={item} latest={latest} />, [chat, item, latest]);
+  // What the latest turn offers depends on the mode and the settings as well.
+  return latest ? <Row chat={chat} item={item} latest /> : kept;
 }

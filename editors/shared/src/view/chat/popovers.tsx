@@ -1,5 +1,5 @@
 import { useCallback } from 'preact/hooks';
-import { bytes } from '../../format';
+import { bytes, folderName, pathOf, sameFile } from '../../format';
 import { modeIds, modeInForce, modes } from '../../modes';
 import type { Attachment, Mode, Session } from '../../protocol';
 import type { Chat } from '../../state/chat';
@@ -19,7 +19,9 @@ export function Popovers(props: Props) {
   const chats = useChats();
   const close = useCallback(() => chats.setPopover(undefined), [chats]);
   if (!chats.popover) return null;
-  const Panel = { mode: Modes, model: Models, engine: Engines, preview: Preview, more: More }[chats.popover];
+  const Panel = { mode: Modes, folder: Folders, model: Models, engine: Engines, preview: Preview, more: More }[
+    chats.popover
+  ];
   return (
     <Popover onClose={close}>
       <Panel {...props} />
@@ -44,10 +46,24 @@ function Modes({ chat, session }: Props) {
   const options = modeIds.map((id) => {
     const { title, line } = modes[id];
     const fresh = id === 'chat-only' && current !== id && !chat.untouched;
-    return { id, title, line: fresh ? `${line} Starts a new chat.` : line, icon: <ModeIcon mode={id} /> };
+    const note = chat.busy ? 'Starts a new chat. This turn keeps running.' : 'Starts a new chat.';
+    return { id, title, line: fresh ? `${line} ${note}` : line, icon: <ModeIcon mode={id} /> };
   });
   const onChoose = (mode: string) => choose(() => chats.setMode(chat, mode as Mode));
   return <Picker label="Permission mode" {...{ options, current, onChoose }} />;
+}
+
+function Folders({ chat, session }: Props) {
+  const vaults = useStore().surroundings?.vaults ?? [];
+  const chats = useChats();
+  const choose = useChoose();
+  const current = vaults.find((vault) => sameFile(vault, session.vault));
+  const options = vaults.map((id) => {
+    const line = id === current || chat.untouched ? pathOf(id) : `${pathOf(id)}\nStarts a new chat.`;
+    return { id, title: folderName(id, vaults), line };
+  });
+  const onChoose = (vault: string) => choose(() => chats.setFolder(vault));
+  return <Picker label="Folder" {...{ options, current, onChoose }} />;
 }
 
 function Models({ session }: Props) {

@@ -5,7 +5,7 @@ import type { Chat } from '../../state/chat';
 import type { Item } from '../../state/transcript';
 import { Fold } from '../fold';
 import { Markdown } from '../markdown';
-import { Block, Sentence, Tag, type Tone } from '../parts';
+import { Block, OpenBlamed, Sentence, Tag, type Tone } from '../parts';
 import { ApprovalCard, ClosedApproval } from './approval';
 import { DenialCard } from './denial';
 import { ContextList, TurnReceipt } from './receipt';
@@ -31,7 +31,7 @@ export function Row({ chat, item, latest }: { chat: Chat; item: Item; latest: bo
           {result.stopReason === 'cancelled' && <Notice level="info" text="Stopped." />}
           {result.error && <Notice level="error" text={result.error} />}
           <TurnReceipt sessionId={chat.id} turn={turn} receipt={result.receipt} restored={restored} />
-          <DenialCard chat={chat} result={result} latest={latest} />
+          <DenialCard result={result} session={latest ? chat.session : undefined} />
         </>
       );
     }
@@ -61,19 +61,25 @@ const noticeIcons = { info: Info, warning: TriangleAlert, error: CircleAlert };
 export function Notice({ level, text }: { level: keyof typeof noticeIcons; text: string }) {
   const Icon = noticeIcons[level];
   return (
-    <p class={`ch-notice ch-notice-${level}`}>
+    <div class={`ch-notice ch-notice-${level}`}>
       <Icon />
-      <span>
-        <Sentence text={text} />
-      </span>
-    </p>
+      <div class="ch-stack">
+        <p>
+          <Sentence text={text} />
+        </p>
+        <OpenBlamed message={text} />
+      </div>
+    </div>
   );
 }
 
-function standing({ status, verdict }: ToolCall): [string, Tone] {
+// These tools only put something to the user, so a no forbids nothing.
+const consultations = ['ExitPlanMode', 'AskUserQuestion'];
+
+function standing({ name, status, verdict }: ToolCall): [string, Tone] {
   switch (status) {
     case 'denied':
-      return ['denied', 'bad'];
+      return verdict === 'ask' && consultations.includes(name) ? ['declined', 'plain'] : ['denied', 'bad'];
     case 'failed':
       return ['failed', 'caution'];
     case 'pending':

@@ -1,4 +1,5 @@
 import { TriangleAlert, X } from 'lucide-preact';
+import { folderName } from '../../format';
 import { modeInForce, modes } from '../../modes';
 import type { Session } from '../../protocol';
 import type { Chat } from '../../state/chat';
@@ -6,6 +7,7 @@ import { useAction, useChats, useStore } from '../hooks';
 import { EngineSetup } from '../panes/setup';
 import { Offers } from '../panes/offers';
 import { Empty, Failure, IconButton, ModeIcon } from '../parts';
+import { Steady } from '../steady';
 import { Composer } from './composer';
 import { Messages } from './messages';
 
@@ -25,14 +27,21 @@ export function ChatScreen() {
 
   if (!chat || !session) {
     if (!chats.failure) return <Empty>Opening…</Empty>;
+    const vaults = store.surroundings?.vaults ?? [];
     return (
       <div class="ch-pane">
         {setup ?? (
           <>
             <Failure text={chats.failure} />
-            <div class="ch-row">
+            <div class="ch-row ch-wrap">
               <button onClick={() => store.run(chats.restore())}>Try again</button>
               <button onClick={() => chats.show('settings')}>Open settings</button>
+              {vaults.length > 1 &&
+                vaults.map((vault) => (
+                  <button key={vault} onClick={() => store.run(chats.setFolder(vault))}>
+                    Chat in {folderName(vault, vaults)}
+                  </button>
+                ))}
             </div>
           </>
         )}
@@ -42,13 +51,14 @@ export function ChatScreen() {
   return (
     <>
       {chats.tabs.length > 1 && <Tabs />}
+      {chat.left && <StillRunning chat={chat.left} />}
       <Messages key={`messages ${chat.id}`} chat={chat}>
         {chat.untouched && !setup && !session.gaps?.length && <Welcome session={session} />}
         {chat.untouched && <Offers vault={session.vault} />}
         {setup}
         <Gaps session={session} />
       </Messages>
-      <Composer key={`composer ${chat.id}`} chat={chat} session={session} />
+      <Composer key={`composer ${chat.key}`} chat={chat} session={session} />
     </>
   );
 }
@@ -81,6 +91,25 @@ function Tabs() {
   );
 }
 
+/** Says that the chat which the user left for Chat only goes on in its own mode, until its turn ends. */
+function StillRunning({ chat }: { chat: Chat }) {
+  const store = useStore();
+  const chats = useChats();
+  const { session } = chat;
+  if (!session || !chat.busy || !chats.tabs.includes(chat)) return null;
+  return (
+    <div class="ch-stack ch-aside" role="status">
+      <p class="ch-notice ch-notice-warning">
+        <TriangleAlert />
+        <span>
+          “{titleOf(session)}” is still running in {modes[modeInForce(session)].title}.
+        </span>
+      </p>
+      <button onClick={() => store.run(store.host.request('session/cancel', { sessionId: chat.id }))}>Stop it</button>
+    </div>
+  );
+}
+
 function Welcome({ session }: { session: Session }) {
   const mode = modeInForce(session);
   return (
@@ -107,12 +136,14 @@ function Gaps({ session }: { session: Session }) {
         <TriangleAlert />
         Not in force on this engine
       </h3>
-      {gaps.map(({ name, text }) => (
-        <div key={name} class="ch-stack">
-          <p>{text}</p>
-          <button onClick={() => accept(name)}>Accept the gap “{name}” for this chat</button>
-        </div>
-      ))}
+      <Steady subject={gaps.map(({ name }) => name).join()}>
+        {gaps.map(({ name, text }) => (
+          <div key={name} class="ch-stack">
+            <p>{text}</p>
+            <button onClick={() => accept(name)}>Accept the gap “{name}” for this chat</button>
+          </div>
+        ))}
+      </Steady>
       <p class="ch-hint">Nothing is sent until you accept each of these, or change the engine or the mode.</p>
       <Failure text={error} />
     </div>

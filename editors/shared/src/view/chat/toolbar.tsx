@@ -6,6 +6,7 @@ import type { Chat } from '../../state/chat';
 import type { Chats, Popover } from '../../state/chats';
 import { useChats, useStore } from '../hooks';
 import { IconButton, ModeIcon } from '../parts';
+import { FolderButton } from './folder';
 
 function opens(chats: Chats, popover: Popover) {
   const open = chats.popover === popover;
@@ -16,7 +17,7 @@ function opens(chats: Chats, popover: Popover) {
   };
 }
 
-/** The mode badge, Plan, and Send. */
+/** The mode badge, the folder, Plan, and Send. */
 export function Toolbar({ chat, session, onSend }: { chat: Chat; session: Session; onSend?: () => void }) {
   const store = useStore();
   const chats = useChats();
@@ -40,6 +41,7 @@ export function Toolbar({ chat, session, onSend }: { chat: Chat; session: Sessio
           <span class="ch-clip">{modes[mode].title}</span>{' '}
           {session.override && <span class="ch-tag ch-caution">override</span>}
         </button>
+        <FolderButton session={session} {...opens(chats, 'folder')} />
         {mode !== 'chat-only' && (
           <button
             class="ch-quiet"

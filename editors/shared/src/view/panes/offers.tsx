@@ -1,13 +1,12 @@
 import { useState } from 'preact/hooks';
 import { pathOf } from '../../format';
 import type { ImportPreview } from '../../protocol';
-import { useAction, useChats, useQuery, useStore } from '../hooks';
+import { useAction, useQuery, useStore } from '../hooks';
 import { Checkbox, Code, Failure } from '../parts';
 
 /** What a vault that is new to Chaperone could take over. */
 export function Offers({ vault }: { vault: string }) {
   const store = useStore();
-  const chats = useChats();
   const { error, act } = useAction();
   const { data } = useQuery('vault/offers', store.saved.offered.includes(vault) ? undefined : { vault });
   if (!data || (!data.import && data.moved.length === 0)) return null;
@@ -18,8 +17,6 @@ export function Offers({ vault }: { vault: string }) {
     act(async () => {
       await work();
       dismiss();
-      // A new session starts in the default mode that was just taken over.
-      await chats.create({ vault });
     });
   return (
     <div class="ch-card" role="group" aria-label="Bring your settings">

@@ -3,6 +3,7 @@ import { modeIds, modes } from '../../modes';
 import type { CheckParams, Mode, Rule, RuleParams } from '../../protocol';
 import { useAction, useQuery, useStore } from '../hooks';
 import { Code, Failure, Form, Select, Sentence, Verdict } from '../parts';
+import { Steady } from '../steady';
 
 interface Props {
   vault: string | undefined;
@@ -41,28 +42,30 @@ export function Rules({ vault, sessionId }: Props) {
   return (
     <>
       {data?.rules.length === 0 && <p class="ch-hint">No rules yet. What you allow from a card is listed here.</p>}
-      <ul class="ch-stack" aria-label="Rules in force">
-        {data?.rules.map((rule, index) => {
-          const { scope } = rule;
-          return (
-            <li key={index} class="ch-row ch-rule">
-              <Verdict verdict={rule.verdict} />
-              <div>
-                <Code text={rule.rule} />
-                <div class="ch-hint">{source(rule)}</div>
-              </div>
-              {scope !== 'file' && (
-                <button
-                  aria-label={`Revoke ${rule.rule}`}
-                  onClick={() => action.act(() => change('rules/revoke', { ...rule, scope }))}
-                >
-                  Revoke
-                </button>
-              )}
-            </li>
-          );
-        })}
-      </ul>
+      <Steady subject={JSON.stringify(data)}>
+        <ul class="ch-stack" aria-label="Rules in force">
+          {data?.rules.map((rule, index) => {
+            const { scope } = rule;
+            return (
+              <li key={`${index} ${rule.rule}`} class="ch-row ch-rule">
+                <Verdict verdict={rule.verdict} />
+                <div>
+                  <Code text={rule.rule} />
+                  <div class="ch-hint">{source(rule)}</div>
+                </div>
+                {scope !== 'file' && (
+                  <button
+                    aria-label={`Revoke ${rule.rule}`}
+                    onClick={() => action.act(() => change('rules/revoke', { ...rule, scope }))}
+                  >
+                    Revoke
+                  </button>
+                )}
+              </li>
+            );
+          })}
+        </ul>
+      </Steady>
       <Form class="ch-stack" onSubmit={() => action.act(add)}>
         <input
           type="text"
@@ -96,10 +99,12 @@ export function Rules({ vault, sessionId }: Props) {
 }
 
 /** Explains the verdict on a command as it is typed. Nothing is run. */
-export function TryCommand({ vault }: Pick<Props, 'vault'>) {
+export function TryCommand({ vault, sessionId }: Props) {
   const [command, setCommand] = useState('');
   const [mode, setMode] = useState<Mode | ''>('');
-  const params: CheckParams | undefined = command.trim() ? { vault, command, mode: mode || undefined } : undefined;
+  const params: CheckParams | undefined = command.trim()
+    ? { vault, sessionId, command, mode: mode || undefined }
+    : undefined;
   const { data, error } = useQuery('rules/check', params, 'settings');
   return (
     <>

@@ -12,24 +12,38 @@ import { EnginePath, ServerPath } from './setup';
 interface Props {
   vault: string | undefined;
   sessionId: string | undefined;
-  /** Called when the mode of a new session may have changed. */
-  onDefaultMode?: () => Promise<void>;
 }
 
 /** Every setting. The values are the server's, and none is kept here. */
-export function SettingsPane({ vault, sessionId, onDefaultMode }: Props) {
+export function SettingsPane({ vault, sessionId }: Props) {
   const store = useStore();
   const { data: settings, error } = useQuery('settings/get', { vault }, 'settings');
-  if (!settings) return <Failure text={error} />;
+  const stopped = error ?? settings?.stopped;
+  if (!settings && !error) return null;
+  return (
+    <>
+      <Failure text={stopped && `No prompt can be sent until this is mended.\n${stopped}`} />
+      {settings && <Values {...{ vault, sessionId, settings }} />}
+      <h3>Server</h3>
+      <ServerPath />
+      {settings && (
+        <p class="ch-hint">
+          Version {store.status?.version}. These settings are kept in{' '}
+          <FileLink uri={settings.file}>{pathOf(settings.file)}</FileLink>
+        </p>
+      )}
+    </>
+  );
+}
 
+function Values({ vault, sessionId, settings }: Props & { settings: Settings }) {
+  const store = useStore();
   const { request } = store.host;
   const change = (work: Promise<unknown>) => store.run(work.finally(() => store.invalidate('settings')));
   const update = (params: UpdateSettingsParams) => request('settings/update', { vault, ...params });
-  const setGlobalMode = (mode: Mode) => change(request('settings/setDefaultMode', { mode }).then(onDefaultMode));
-  const setVaultMode = (mode: Mode | '') => {
-    const work = mode ? request('settings/setDefaultMode', { mode, vault }) : update({ followGlobalMode: true });
-    change(work.then(onDefaultMode));
-  };
+  const setGlobalMode = (mode: Mode) => change(request('settings/setDefaultMode', { mode }));
+  const setVaultMode = (mode: Mode | '') =>
+    change(mode ? request('settings/setDefaultMode', { mode, vault }) : update({ followGlobalMode: true }));
   const { defaultMode, vaultDefaultMode, environment } = settings;
   const pass = (names: string) =>
     change(update({ environment: { ...environment, pass: names.match(/[^\s,]+/g) ?? [] } }));
@@ -79,9 +93,9 @@ export function SettingsPane({ vault, sessionId, onDefaultMode }: Props) {
       <h3>Rules and grants</h3>
       <Rules vault={vault} sessionId={sessionId} />
       <h3>Try a command</h3>
-      <TryCommand vault={vault} />
+      <TryCommand vault={vault} sessionId={sessionId} />
       <h3>Private and locked</h3>
-      <Marked settings={settings} />
+      {settings.stopped ? <p class="ch-hint">Listed once the file is mended.</p> : <Marked settings={settings} />}
 
       <h3>Environment</h3>
       <Switch
@@ -119,13 +133,6 @@ export function SettingsPane({ vault, sessionId, onDefaultMode }: Props) {
           {engine.note && <Notice level="info" text={engine.note} />}
         </div>
       ))}
-
-      <h3>Server</h3>
-      <ServerPath />
-      <p class="ch-hint">
-        Version {store.status?.version}. These settings are kept in{' '}
-        <FileLink uri={settings.file}>{pathOf(settings.file)}</FileLink>
-      </p>
     </>
   );
 }

@@ -1,0 +1,54 @@
+// A chat with no prompt yet follows the open file and the default mode. What the user picked for it stays.
+import type { Request } from '../client';
+import type { NewSessionParams, Session } from '../protocol';
+import type { Chat } from './chat';
+
+/** Puts an empty chat in another folder or on another engine. A session can change neither, so it gets a new one. */
+export async function move(request: Request, chat: Chat, to: Omit<NewSessionParams, 'mode'>): Promise<void> {
+  const { vault, engine } = chat.session ?? {};
+  await swap(request, chat, () => request('session/new', { vault, engine, mode: chat.draft.picked?.mode, ...to }));
+}
+
+/** Sets the mode of an empty chat, which keeps its tab even when Chat only takes a new session. */
+export function setMode(request: Request, chat: Chat, mode: Session['mode']): Promise<void> {
+  return swap(request, chat, () => request('session/setMode', { sessionId: chat.id, mode }));
+}
+
+/** Gives an empty chat its folder's default mode, unless the user picked one. */
+export async function followDefaultMode(request: Request, chat: Chat): Promise<void> {
+  const follows = () => chat.untouched && !chat.draft.picked?.mode;
+  if (!follows()) return;
+  // Settings that cannot be read have no default, and say so when the chat is used.
+  const settings = await request('settings/get', { vault: chat.session?.vault }).catch(() => undefined);
+  const mode = settings?.vaultDefaultMode ?? settings?.defaultMode;
+  if (mode && mode !== chat.session?.mode && follows()) await setMode(request, chat, mode);
+}
+
+async function swap(request: Request, chat: Chat, start: () => Promise<Session>): Promise<void> {
+  const old = chat.session;
+  if (!old) return;
+  chat.changing = true;
+  try {
+    const fresh = await start();
+    if (fresh.id === old.id) return;
+    await copyChoices(request, old, fresh).catch(async (error: unknown) => {
+      await request('session/close', { sessionId: fresh.id });
+      throw error;
+    });
+    await chat.restart(fresh.id);
+  } finally {
+    chat.changing = false;
+  }
+  // The old agent takes a while to end, and nothing depends on that.
+  void request('session/close', { sessionId: old.id }).catch(() => undefined);
+}
+
+async function copyChoices(request: Request, from: Session, to: Session): Promise<void> {
+  const sessionId = to.id;
+  const { rules } = await request('rules/list', { sessionId: from.id });
+  for (const { rule, verdict, scope } of rules) {
+    if (scope === 'session') await request('rules/add', { sessionId, rule, verdict, scope });
+  }
+  if (from.plan && to.mode !== 'chat-only') await request('session/setPlan', { sessionId, plan: true });
+  if (from.model && from.engine === to.engine) await request('session/setModel', { sessionId, model: from.model });
+}
