@@ -92,12 +92,11 @@ async function allowTwice(button: Locator): Promise<boolean> {
       const other = [...body.querySelectorAll('button.ch-primary')].find(
         (next) => next !== first && next.textContent === first.textContent,
       );
-      const look = () => {
-        if (first.isConnected || !other) return requestAnimationFrame(look);
+      new MutationObserver(() => {
+        if (first.isConnected || !other) return;
         const { x, y, width, height } = other.getBoundingClientRect();
-        return resolve(body.ownerDocument.elementFromPoint(x + width / 2, y + height / 2) === other);
-      };
-      look();
+        resolve(body.ownerDocument.elementFromPoint(x + width / 2, y + height / 2) === other);
+      }).observe(body, { subtree: true, childList: true });
     }),
   }));
   await button.click();
@@ -111,7 +110,7 @@ async function allowTwice(button: Locator): Promise<boolean> {
 
 test('a double-click answers one card, in the chat and in the inbox', async () => {
   const allow = chat.button('Allow once');
-  // Claude Code puts one command at a time to the gate, but reads together.
+  // Claude Code puts reads to the gate together, and commands one after the other.
   world.write({ '~/one.txt': 'first-text', '~/two.txt': 'second-text' });
   const reads = ['~/one.txt', '~/two.txt'].map((name) => call('Read', { file_path: world.path(name) }));
   await world.on('[read]', together(...reads), say('Read one.'));
@@ -287,7 +286,6 @@ test('the Blocked card offers what would help now', async () => {
   await chat.button('Plan').click();
   await expect.poll(offers).toEqual(['Turn Plan off and retry']);
   await chat.button('Plan').click();
-  await chat.button('Retry').click({ trial: true });
   await inspect('cards-blocked');
   await chat.button('Retry').click();
   await chat.reply('Written.');

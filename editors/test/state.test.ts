@@ -102,6 +102,7 @@ test.each([
   ['/my notes/.chaperone.json:3: bad', [{ uri: 'file:///my%20notes/.chaperone.json', line: 3 }]],
   ['mend this first: /a#b/s.json:1: bad\n/a#b/s.json:1: worse', [{ uri: 'file:///a%23b/s.json', line: 1 }]],
   ['C:\\v\\s.json:12: bad', [{ uri: 'file:///C%3A/v/s.json', line: 12 }]],
+  ['//host/share/s.json:1: bad', []],
   ['/v/run.sh:2: bad, and the rule at /v/s.json:2 denies it', []],
 ])('the lines that %j blames', (message, lines) => {
   expect(blamedLines(message)).toEqual(lines);

@@ -63,9 +63,9 @@ export function folderName(vault: string, vaults: string[]): string {
   return tail(vault, depth) || '/';
 }
 
-/** The lines of settings files that a message blames, each as "/path/file.json:line: cause". */
+/** The lines of settings files that a message blames, each as "/path/file.json:line: cause". No network path counts. */
 export function blamedLines(message: string): { uri: string; line: number }[] {
-  const places = message.matchAll(/(?:^|: )((?:\/|[A-Za-z]:[\\/])(?:(?!: ).)*?\.json):(\d+): /gm);
+  const places = message.matchAll(/(?:^|: )((?:\/(?![\\/])|[A-Za-z]:[\\/])(?:(?!: ).)*?\.json):(\d+): /gm);
   const distinct = new Map([...places].map(([, path = '', line]) => [`${path}:${line}`, { path, line }]));
   return [...distinct.values()].map(({ path, line }) => {
     const names = path.startsWith('/') ? path.slice(1).split('/') : path.split(/[\\/]/);

@@ -53,6 +53,7 @@ export async function bareEditor(browser: Browser, world: World, serverPath = pr
 
 /** Checks the page in light and dark: axe-core finds nothing serious, and nothing is wider than the sidebar. */
 async function inspect(page: Page, name: string): Promise<void> {
+  await new ChatView(page).steady();
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme });
     await page.screenshot({ path: shot(`${name}-${colorScheme}`) });

@@ -32,6 +32,8 @@ export class ChatView {
   async send(prompt: string): Promise<void> {
     await this.idle();
     await this.box.fill(prompt);
+    // A chat takes no prompt while its mode or folder is being changed.
+    await this.button('Send').and(this.root.locator(':enabled')).waitFor();
     await this.box.press('Enter');
   }
 
@@ -44,6 +46,11 @@ export class ChatView {
   async chooseMode(title: string): Promise<void> {
     await this.button(/^Permission mode/).click();
     await this.picker.getByRole('option', { name: title }).click();
+  }
+
+  /** Waits until every button takes the pointer. */
+  steady(): Promise<void> {
+    return this.root.locator('.ch-steady[aria-disabled]').first().waitFor({ state: 'detached' });
   }
 
   idle(): Promise<void> {

@@ -90,6 +90,7 @@ export class Workbench {
 
   /** Leaves a screenshot, and checks that axe-core finds nothing serious in the view. */
   async inspect(chat: ChatView, name: string): Promise<void> {
+    await chat.steady();
     await this.page.screenshot({ path: shot(name) });
     const main = chat.root.locator('main');
     // A webview is see-through, and axe-core cannot look behind it.

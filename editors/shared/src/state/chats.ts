@@ -1,7 +1,7 @@
 import { errorText } from '../client';
 import { sameFile, vaultOf } from '../format';
 import type { Draft, Message, Screen, ViewCommand } from '../host';
-import type { Attachment, Mode, NewSessionParams } from '../protocol';
+import type { Attachment, Mode } from '../protocol';
 import { Chat } from './chat';
 import * as empty from './empty-chat';
 import type { Store } from './store';
@@ -101,23 +101,16 @@ export class Chats {
     this.show('chat');
   }
 
-  /** Starts a session, by default in the open file's folder. It takes the place, and the draft, of an untouched one. */
-  async create(picked?: Draft['picked'], engine = this.store.saved.engine): Promise<void> {
-    const vault = picked?.vault ?? this.openFolder ?? this.vault;
-    const session = await this.store.host.request('session/new', { vault, engine, mode: picked?.mode });
-    const previous = this.active;
-    const chat = await this.load(session.id);
-    const replaced = previous?.untouched ? previous : undefined;
-    chat.draft = { ...(replaced ?? chat).draft, picked };
-    this.tabs = this.tabs.filter((tab) => tab !== replaced);
-    this.activate(chat);
-    if (replaced) await this.store.host.request('session/close', { sessionId: replaced.id });
+  newChat(): Promise<void> {
+    return this.inTurn(() => this.create());
   }
 
   /** Closes a tab and stops its agent. The chat stays in history, unless it is empty. */
-  async close(chat: Chat): Promise<void> {
-    await this.store.host.request('session/close', { sessionId: chat.id });
-    await this.forget(chat.id);
+  close(chat: Chat): Promise<void> {
+    return this.inTurn(async () => {
+      await this.store.host.request('session/close', { sessionId: chat.id });
+      await this.forget(chat.id);
+    });
   }
 
   async delete(sessionId: string): Promise<void> {
@@ -129,7 +122,7 @@ export class Chats {
   setEngine(engine: string): Promise<void> {
     return this.inTurn(async () => {
       const chat = this.active;
-      await (chat?.untouched ? this.move(chat, { engine }) : this.create(undefined, engine));
+      await (chat?.untouched ? empty.move(this.store, chat, { engine }) : this.create(undefined, engine));
       this.store.save({ engine });
     });
   }
@@ -144,21 +137,20 @@ export class Chats {
         await this.create({ vault });
         return this.takeDraft(chat);
       }
-      if (!there) await this.move(chat, { vault });
+      if (!there) await empty.move(this.store, chat, { vault });
       this.pick(chat, { vault });
     });
   }
 
   setMode(chat: Chat, mode: Mode): Promise<void> {
-    const { request } = this.store.host;
     // From the moment of the pick, a prompt must not slip out under the old mode.
     chat.changing = true;
     const change = async () => {
       if (chat.untouched) {
-        await empty.setMode(request, chat, mode);
+        await empty.setMode(this.store, chat, mode);
         return this.pick(chat, { mode });
       }
-      const session = await request('session/setMode', { sessionId: chat.id, mode });
+      const session = await this.store.host.request('session/setMode', { sessionId: chat.id, mode });
       if (session.id === chat.id) return;
       const fresh = await this.load(session.id);
       fresh.left = chat.busy ? chat : undefined;
@@ -223,12 +215,27 @@ export class Chats {
     for (const draft of orphans) if (this.active) this.giveBack(this.active, draft);
   }
 
+  /** Starts a session, by default in the open file's folder. It takes the place, and the draft, of an untouched one. */
+  private async create(picked?: Draft['picked'], engine?: string): Promise<void> {
+    const chat = await this.start(picked, engine);
+    const previous = this.active;
+    const replaced = previous?.untouched ? previous : undefined;
+    chat.draft = { ...(replaced ?? chat).draft, picked };
+    this.tabs = this.tabs.filter((tab) => tab !== replaced);
+    this.activate(chat);
+    if (replaced) await this.store.host.request('session/close', { sessionId: replaced.id });
+  }
+
   private async revive(draft: Draft): Promise<Chat> {
-    const { host, saved } = this.store;
-    const { mode, vault = this.openFolder } = draft.picked ?? {};
-    const chat = await this.load((await host.request('session/new', { vault, mode, engine: saved.engine })).id);
+    const chat = await this.start(draft.picked);
     chat.draft = draft;
     return chat;
+  }
+
+  private async start(picked: Draft['picked'], engine = this.store.saved.engine): Promise<Chat> {
+    const vault = picked?.vault ?? this.openFolder ?? this.vault;
+    const session = await this.store.host.request('session/new', { vault, engine, mode: picked?.mode });
+    return this.load(session.id);
   }
 
   private giveBack(chat: Chat, { text, attachments, declined }: Draft): void {
@@ -257,28 +264,19 @@ export class Chats {
     return focus && vaultOf(vaults, focus.uri);
   }
 
-  /** Takes an empty chat to the open file's folder, unless it was given a folder, or a file from one. */
+  /** Offers the active chat the open file's folder, once for each change of either. */
   private follow(): void {
     const vault = this.openFolder;
     if (!vault || vault === this.followed || this.screen !== 'chat' || !this.store.ready) return;
     this.followed = vault;
     this.enqueue(async () => {
-      const chat = this.active;
-      if (!chat?.session || !chat.untouched || vault !== this.openFolder || sameFile(chat.session.vault, vault)) return;
-      const { picked, attachments } = chat.draft;
-      if (!picked?.vault && !attachments.some(({ uri }) => uri.startsWith('file:'))) await this.move(chat, { vault });
+      if (this.active && vault === this.openFolder) await empty.followOpenFile(this.store, this.active, vault);
     });
   }
 
   private async followSettings(): Promise<void> {
     if (this.failure) return this.restore();
-    for (const chat of this.tabs) await empty.followDefaultMode(this.store.host.request, chat);
-  }
-
-  private async move(chat: Chat, to: NewSessionParams): Promise<void> {
-    const moved = empty.move(this.store.host.request, chat, to);
-    this.store.changed();
-    await moved;
+    for (const chat of this.tabs) await empty.followDefaultMode(this.store, chat);
   }
 
   private obey(): void {

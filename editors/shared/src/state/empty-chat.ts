@@ -1,33 +1,46 @@
 // A chat with no prompt yet follows the open file and the default mode. What the user picked for it stays.
 import type { Request } from '../client';
-import type { NewSessionParams, Session } from '../protocol';
+import { sameFile } from '../format';
+import type { Mode, NewSessionParams, Session } from '../protocol';
 import type { Chat } from './chat';
+import type { Store } from './store';
 
 /** Puts an empty chat in another folder or on another engine. A session can change neither, so it gets a new one. */
-export async function move(request: Request, chat: Chat, to: Omit<NewSessionParams, 'mode'>): Promise<void> {
+export function move(store: Store, chat: Chat, to: Omit<NewSessionParams, 'mode'>): Promise<void> {
   const { vault, engine } = chat.session ?? {};
-  await swap(request, chat, () => request('session/new', { vault, engine, mode: chat.draft.picked?.mode, ...to }));
+  const params = { vault, engine, mode: chat.draft.picked?.mode, ...to };
+  return swap(store, chat, () => store.host.request('session/new', params));
 }
 
 /** Sets the mode of an empty chat, which keeps its tab even when Chat only takes a new session. */
-export function setMode(request: Request, chat: Chat, mode: Session['mode']): Promise<void> {
-  return swap(request, chat, () => request('session/setMode', { sessionId: chat.id, mode }));
+export function setMode(store: Store, chat: Chat, mode: Mode): Promise<void> {
+  return swap(store, chat, () => store.host.request('session/setMode', { sessionId: chat.id, mode }));
+}
+
+/** Takes an empty chat to the open file's folder, unless the user gave it a folder, or a file from one. */
+export async function followOpenFile(store: Store, chat: Chat, vault: string): Promise<void> {
+  const { picked, attachments } = chat.draft;
+  const tied = picked?.vault !== undefined || attachments.some(({ uri }) => uri.startsWith('file:'));
+  if (chat.untouched && !tied && chat.session && !sameFile(chat.session.vault, vault))
+    await move(store, chat, { vault });
 }
 
 /** Gives an empty chat its folder's default mode, unless the user picked one. */
-export async function followDefaultMode(request: Request, chat: Chat): Promise<void> {
+export async function followDefaultMode(store: Store, chat: Chat): Promise<void> {
   const follows = () => chat.untouched && !chat.draft.picked?.mode;
   if (!follows()) return;
   // Settings that cannot be read have no default, and say so when the chat is used.
-  const settings = await request('settings/get', { vault: chat.session?.vault }).catch(() => undefined);
+  const settings = await store.host.request('settings/get', { vault: chat.session?.vault }).catch(() => undefined);
   const mode = settings?.vaultDefaultMode ?? settings?.defaultMode;
-  if (mode && mode !== chat.session?.mode && follows()) await setMode(request, chat, mode);
+  if (mode && mode !== chat.session?.mode && follows()) await setMode(store, chat, mode);
 }
 
-async function swap(request: Request, chat: Chat, start: () => Promise<Session>): Promise<void> {
+async function swap(store: Store, chat: Chat, start: () => Promise<Session>): Promise<void> {
+  const { request } = store.host;
   const old = chat.session;
   if (!old) return;
   chat.changing = true;
+  store.changed();
   try {
     const fresh = await start();
     if (fresh.id === old.id) return;

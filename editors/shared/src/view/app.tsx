@@ -79,7 +79,7 @@ function Header() {
     'aria-pressed': screen === to,
     onClick: () => (screen === to ? chats.show('chat') : to === 'inbox' ? chats.showInbox() : chats.show(to)),
   });
-  const start = () => store.run(chats.create().then(() => chats.show('chat')));
+  const start = () => store.run(chats.newChat().then(() => chats.show('chat')));
   return (
     <div class="ch-header">
       {screen !== 'chat' && <IconButton icon={ArrowLeft} label="Back to the chat" onClick={() => chats.show('chat')} />}

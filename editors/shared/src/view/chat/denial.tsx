@@ -4,7 +4,7 @@ import { shortened } from '../../format';
 import { badgeText, modes } from '../../modes';
 import type { Denial, PromptResult, Session } from '../../protocol';
 import { useAction, useChats, useQuery, useStore } from '../hooks';
-import { Code, Failure, ModeIcon, OpenBlamed, SavedRules, Sentence } from '../parts';
+import { Code, Failure, ModeIcon, SavedRules, Sentence } from '../parts';
 import { Steady } from '../steady';
 
 /** Lists calls that were not run, each once. */
@@ -19,7 +19,6 @@ export function Denials({ denials }: { denials: Denial[] }) {
           <div class="ch-hint">
             <Sentence text={reason} />
           </div>
-          <OpenBlamed message={reason} />
         </li>
       ))}
     </ul>
