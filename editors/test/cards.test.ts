@@ -2,10 +2,10 @@
 // of which one is missing and one has a broken rule. The tests share the window, and each starts a chat of its own.
 import { spawnSync } from 'node:child_process';
 import type { Locator, Page } from 'playwright-core';
-import { afterEach, beforeAll, expect, test, vi } from 'vitest';
-import { launch, shot } from './support/browser';
-import { ChatView } from './support/chat';
-import { startCodeServer, Workbench } from './support/code-server';
+import { afterEach, beforeAll, expect, test } from 'vitest';
+import { shot } from './support/browser';
+import type { ChatView } from './support/chat';
+import { openVSCode, type Workbench } from './support/code-server';
 import { programs } from './support/programs';
 import { bash, call, say, settingsFile, World, type Step } from './support/world';
 
@@ -28,23 +28,11 @@ beforeAll(async () => {
     '~/all.code-workspace': JSON.stringify({ folders }),
     [settingsFile]: JSON.stringify({ vaults: { [world.path('~/Papers')]: { defaultMode: 'read-only' } } }),
   });
-  const opened = `workspace=${world.path('~/all.code-workspace')}`;
-  const [server, browser] = await Promise.all([startCodeServer(world, opened), launch()]);
-  page = await browser.newPage({ viewport: { width: 1000, height: 760 }, colorScheme: 'dark' });
-  page.setDefaultTimeout(120_000);
-  await page.goto(server.url);
-  code = new Workbench(page);
-  chat = new ChatView(page.frameLocator('iframe.webview.ready').frameLocator('#active-frame'));
+  const editor = await openVSCode(world, `workspace=${world.path('~/all.code-workspace')}`);
+  ({ page, code, chat } = editor);
   await code.status('mode', 'Chaperone').waitFor();
-  await code.open('Ideas.md');
-  await code.command('Chaperone: Open chat');
-  await chat.idle();
-  return async () => {
-    await browser.close();
-    await server.stop();
-    await vi.waitFor(() => expect(world.processes(/chaperone serve|claude /)).toEqual([]), { timeout: 60_000 });
-    await world.stop();
-  };
+  await showNote('Ideas.md');
+  return editor.close;
 });
 
 afterEach(async ({ task }) => {

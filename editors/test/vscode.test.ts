@@ -3,9 +3,9 @@
 import { spawnSync } from 'node:child_process';
 import type { Page } from 'playwright-core';
 import { afterEach, beforeAll, expect, test, vi } from 'vitest';
-import { launch, shot } from './support/browser';
-import { ChatView } from './support/chat';
-import { startCodeServer, Workbench } from './support/code-server';
+import { shot } from './support/browser';
+import type { ChatView } from './support/chat';
+import { openVSCode, type Workbench } from './support/code-server';
 import { programs } from './support/programs';
 import { bash, call, say, settingsFile, World } from './support/world';
 
@@ -22,18 +22,9 @@ beforeAll(async () => {
     // A folder's own settings must not choose the program that runs.
     '.vscode/settings.json': '{"chaperone.serverPath": "/bin/false"}',
   });
-  const [server, browser] = await Promise.all([startCodeServer(world), launch()]);
-  page = await browser.newPage({ viewport: { width: 1000, height: 680 }, colorScheme: 'dark' });
-  page.setDefaultTimeout(120_000);
-  await page.goto(server.url);
-  code = new Workbench(page);
-  chat = new ChatView(page.frameLocator('iframe.webview.ready').frameLocator('#active-frame'));
-  return async () => {
-    await browser.close();
-    await server.stop();
-    await vi.waitFor(() => expect(world.processes(/chaperone serve|claude /)).toEqual([]), { timeout: 60_000 });
-    await world.stop();
-  };
+  const editor = await openVSCode(world);
+  ({ page, code, chat } = editor);
+  return editor.close;
 });
 
 afterEach(async ({ task }) => {

@@ -4,10 +4,10 @@ import { delimiter, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import type { Locator, Page } from 'playwright-core';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { inWorkspace } from '../../scripts/paths';
-import { seriousFaults, shot } from './browser';
-import type { ChatView } from './chat';
+import { launch, seriousFaults, shot } from './browser';
+import { ChatView } from './chat';
 import { programs } from './programs';
 import type { World } from './world';
 
@@ -70,6 +70,22 @@ export async function startCodeServer(
     return { url: `${url}?${opened}`, stop };
   }
   throw new Error('code-server ended before it listened.');
+}
+
+/** Opens a window on the vault, or on what the query names. Closing it stops the world, once no process is left. */
+export async function openVSCode(world: World, opened?: string) {
+  const [server, browser] = await Promise.all([startCodeServer(world, opened), launch()]);
+  const page = await browser.newPage({ viewport: { width: 1000, height: 680 }, colorScheme: 'dark' });
+  page.setDefaultTimeout(120_000);
+  await page.goto(server.url);
+  const close = async () => {
+    await browser.close();
+    await server.stop();
+    await vi.waitFor(() => expect(world.processes(/chaperone serve|claude /)).toEqual([]), { timeout: 60_000 });
+    await world.stop();
+  };
+  const chat = new ChatView(page.frameLocator('iframe.webview.ready').frameLocator('#active-frame'));
+  return { page, code: new Workbench(page), chat, close };
 }
 
 /** The parts of VS Code's window that the tests use. */
