@@ -4,7 +4,10 @@ import { delimiter, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import type { Locator, Page } from 'playwright-core';
+import { expect, vi } from 'vitest';
 import { inWorkspace } from '../../scripts/paths';
+import { launch, seriousFaults, shot } from './browser';
+import { ChatView } from './chat';
 import { programs } from './programs';
 import type { World } from './world';
 
@@ -22,13 +25,17 @@ const userSettings = {
   'window.autoDetectColorScheme': true,
   'chat.disableAIFeatures': true,
   'editor.minimap.enabled': false,
+  'workbench.editor.enablePreview': false,
   'files.autoSave': 'off',
   'git.enabled': false,
   'remote.autoForwardPorts': false,
 };
 
 /** Packages the extension with the server inside, installs it, and serves real VS Code on loopback. */
-export async function startCodeServer(world: World): Promise<{ url: string; stop: () => Promise<void> }> {
+export async function startCodeServer(
+  world: World,
+  opened = `folder=${world.linkedVault()}`,
+): Promise<{ url: string; stop: () => Promise<void> }> {
   const vsix = join(world.root, 'chaperone.vsix');
   const packaging = ['--target', `${process.platform}-${process.arch}`, '--server', programs.server, '--out', vsix];
   await run('npm', ['run', 'package:vscode', '--', ...packaging], { cwd: inWorkspace('') });
@@ -60,9 +67,25 @@ export async function startCodeServer(world: World): Promise<{ url: string; stop
     const url = /listening on (http:\S+)/.exec(line)?.[1];
     if (!url) continue;
     child.stdout.resume();
-    return { url: `${url}?folder=${world.linkedVault()}`, stop };
+    return { url: `${url}?${opened}`, stop };
   }
   throw new Error('code-server ended before it listened.');
+}
+
+/** Opens a window on the vault, or on what the query names. Closing it stops the world, once no process is left. */
+export async function openVSCode(world: World, opened?: string) {
+  const [server, browser] = await Promise.all([startCodeServer(world, opened), launch()]);
+  const page = await browser.newPage({ viewport: { width: 1000, height: 680 }, colorScheme: 'dark' });
+  page.setDefaultTimeout(120_000);
+  await page.goto(server.url);
+  const close = async () => {
+    await browser.close();
+    await server.stop();
+    await vi.waitFor(() => expect(world.processes(/chaperone serve|claude /)).toEqual([]), { timeout: 60_000 });
+    await world.stop();
+  };
+  const chat = new ChatView(page.frameLocator('iframe.webview.ready').frameLocator('#active-frame'));
+  return { page, code: new Workbench(page), chat, close };
 }
 
 /** The parts of VS Code's window that the tests use. */
@@ -79,6 +102,17 @@ export class Workbench {
 
   explorerRow(name: string): Locator {
     return this.page.locator('.explorer-folders-view .monaco-list-row', { hasText: name });
+  }
+
+  /** Leaves a screenshot, and checks that axe-core finds nothing serious in the view. */
+  async inspect(chat: ChatView, name: string): Promise<void> {
+    await chat.steady();
+    await this.page.screenshot({ path: shot(name) });
+    const main = chat.root.locator('main');
+    // A webview is see-through, and axe-core cannot look behind it.
+    await main.evaluate(({ style }) => (style.background = 'var(--vscode-sideBar-background)'));
+    const frame = await (await main.elementHandle()).ownerFrame();
+    expect.soft(frame && (await seriousFaults(frame))).toEqual([]);
   }
 
   async widenSidebar(by: number): Promise<void> {
