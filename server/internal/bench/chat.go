@@ -32,6 +32,8 @@ type contender struct {
 	start func(*rehearsal.World) (host, error)
 	// judges is set when every call must reach the host.
 	judges bool
+	// large is set for Chaperone in a large vault, where streaming is the same as in any.
+	large bool
 
 	host                                host
 	first, later, turn, stream, resting series
@@ -43,19 +45,23 @@ func (b *bench) chatRows(ctx context.Context) ([]row, error) {
 	startServer := func(w *rehearsal.World) (host, error) { return b.startServer(ctx, w) }
 	var (
 		ours    = &contender{name: "Chaperone", start: startServer, judges: true}
-		private = &contender{name: "Chaperone with private notes", start: startServer, judges: true}
+		private = &contender{name: "Chaperone with private notes", start: startServer, judges: true, large: true}
+		code    = &contender{name: "Chaperone with node_modules", start: startServer, judges: true, large: true}
 		bare    = &contender{name: "the bare CLI", start: func(w *rehearsal.World) (host, error) { return b.startBare(w, tools) }}
 		sdk     = &contender{name: "the SDK host", start: func(w *rehearsal.World) (host, error) { return b.startSDK(w, tools) }, judges: true}
 		cold    = &contender{name: "a process per turn", start: func(w *rehearsal.World) (host, error) {
 			return &perTurn{launch: func(more ...string) (bareCLI, error) { return b.launchCLI(w, tools, more...) }}, nil
 		}}
-		all = []*contender{ours, bare, cold, sdk, private}
+		all = []*contender{ours, bare, cold, sdk, private, code}
 	)
 	for _, c := range all {
 		var err error
-		if c == private {
+		switch c {
+		case private:
 			c.world, err = b.worldWithVault(bigVault)
-		} else {
+		case code:
+			c.world, err = b.worldWithPackages()
+		default:
 			c.world, err = b.world()
 		}
 		if err != nil {
@@ -71,7 +77,7 @@ func (b *bench) chatRows(ctx context.Context) ([]row, error) {
 	}
 	for round := range b.rounds {
 		order := slices.Concat(all[round%len(all):], all[:round%len(all)])
-		if err := chatRound(ctx, order, cold, private, round); err != nil {
+		if err := chatRound(ctx, order, cold, round); err != nil {
 			return nil, err
 		}
 	}
@@ -85,13 +91,15 @@ func (b *bench) chatRows(ctx context.Context) ([]row, error) {
 		beside("20,000 deltas", func(c *contender) series { return c.stream }, bare, "bare CLI", 1.1),
 		beside("Idle memory, without the CLI", func(c *contender) series { return c.resting }, sdk, "SDK host", 1.0/3),
 		{name: "2,000 private: first prompt", ours: private.first, against: "cold start", baseline: cold.first},
-		{name: "2,000 private: later prompt", ours: private.later, against: "bare CLI", baseline: bare.later},
-		{name: "2,000 private: 50 calls", ours: private.turn, against: "SDK host", baseline: sdk.turn},
+		{name: "2,000 private: later prompt", ours: private.later, against: "bare CLI", baseline: bare.later, budget: 1.5},
+		{name: "2,000 private: 50 calls", ours: private.turn, against: "SDK host", baseline: sdk.turn, budget: 1.5},
+		{name: "node_modules: later prompt", ours: code.later, against: "bare CLI", baseline: bare.later, budget: 1.5},
+		{name: "node_modules: 50 calls", ours: code.turn, against: "SDK host", baseline: sdk.turn, budget: 1.5},
 	}, nil
 }
 
 // chatRound opens a chat for each contender, and takes them through the same prompts in turns.
-func chatRound(ctx context.Context, all []*contender, cold, private *contender, round int) (err error) {
+func chatRound(ctx context.Context, all []*contender, cold *contender, round int) (err error) {
 	for _, c := range all {
 		if c.host, err = c.start(c.world); err != nil {
 			return fmt.Errorf("starting %s: %w", c.name, err)
@@ -120,7 +128,7 @@ func chatRound(ctx context.Context, all []*contender, cold, private *contender, 
 	each(1, nil, func(c *contender) error { return c.greet(&c.later) })
 	each(laterPrompts-1, cold, func(c *contender) error { return c.greet(&c.later) })
 	each(1, nil, func(c *contender) error { return c.work(round) })
-	each(1, private, (*contender).listen)
+	each(1, nil, (*contender).listen)
 	if round == 0 {
 		time.Sleep(idling)
 		each(1, nil, func(c *contender) error {
@@ -167,6 +175,9 @@ func (c *contender) greet(into *series) error {
 }
 
 func (c *contender) listen() error {
+	if c.large {
+		return nil
+	}
 	got, err := c.ask("[stream]", deltas)
 	c.stream.add(got.Whole)
 	return err

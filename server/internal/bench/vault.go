@@ -46,6 +46,31 @@ func (b *bench) worldWithVault(notes int) (*rehearsal.World, error) {
 	return w, w.Command("sync").Run()
 }
 
+// worldWithPackages returns a world whose vault is a git repository with a tracked private folder,
+// and 100,000 files in an ignored node_modules: 2,000 packages of five folders, each with a README.
+func (b *bench) worldWithPackages() (*rehearsal.World, error) {
+	w, err := b.world()
+	if err != nil {
+		return nil, err
+	}
+	files := map[string]string{".gitignore": "node_modules/\n", settings.VaultFileName: encode(object{"private": []string{"Journal/"}})}
+	for i := range 100 {
+		files[fmt.Sprintf("Journal/%d.md", i)] = fmt.Sprintf("Day %d.\n", i)
+	}
+	for i := range 100_000 {
+		name := fmt.Sprintf("%d/%d.js", i/10%5, i%10)
+		if i%50 == 0 {
+			name = "README.md"
+		}
+		files[fmt.Sprintf("node_modules/package-%d/%s", i/50, name)] = fmt.Sprintf("// %d\n", i)
+	}
+	if err := w.Write(files); err != nil {
+		return nil, err
+	}
+	const script = "git init -q && git add -A && git -c user.name=Bench -c user.email=bench@localhost commit -qm Start && sync"
+	return w, w.Command("sh", "-c", script).Run()
+}
+
 // A library is a generated vault, and its samples.
 type library struct {
 	world *rehearsal.World

@@ -19,7 +19,6 @@ import (
 	"chaperone/permissions"
 	"chaperone/protocol"
 	"chaperone/server/internal/store"
-	"chaperone/server/internal/vault/mask"
 	"chaperone/server/internal/vault/undo"
 )
 
