@@ -181,6 +181,22 @@ test('the file menu marks a folder private, and a rename keeps it so', async () 
   await expect.poll(() => world.read('.chaperone.json')).toContain('Diary');
 });
 
+test('a copy of a private note stays private, until a notice makes it public', async () => {
+  const files = { ...notes, '.chaperone.json': '{"private": ["Journal"]}' };
+  const { world, app, command, status, notice } = await start(undefined, files);
+  command('open-chat');
+  await edit(app, 'Journal/Monday.md', notes['Journal/Monday.md']);
+  await expect.poll(status).toContain('Private');
+
+  world.write({ 'Copy.md': notes['Journal/Monday.md'] });
+  await app.vault.create('Copy.md', notes['Journal/Monday.md']);
+  const { messageEl } = await notice('Copy.md');
+  await edit(app, 'Copy.md', notes['Journal/Monday.md']);
+  await expect.poll(status).toContain('Private');
+  (await find('button', 'Make public', messageEl)).click();
+  await expect.poll(status).not.toContain('Private');
+});
+
 test('a selection is attached, and a note is not written until its typing is saved', async () => {
   const { world, app, command } = await start();
   const view = await edit(app, 'Ideas.md', 'one\nunsaved-words');

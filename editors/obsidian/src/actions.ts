@@ -1,8 +1,8 @@
 import { pathOf } from '@chaperone/shared/format';
 import type { EditorActions } from '@chaperone/shared/host';
-import type { Editor } from '@chaperone/shared/shell/shell';
-import { FuzzySuggestModal, normalizePath, Notice, type App, type TFile } from 'obsidian';
+import { FuzzySuggestModal, normalizePath, type App, type TFile } from 'obsidian';
 import { fileAt, uriOf } from './files';
+import { notify } from './notices';
 
 /** What the view can ask Obsidian to do. */
 export function editorActions(app: App): EditorActions {
@@ -14,7 +14,11 @@ export function editorActions(app: App): EditorActions {
       // Obsidian edits no JSON, so a settings file goes to the system's editor.
       if (uri.startsWith('file:///') && pathOf(uri).endsWith('.json')) window.open(uri);
       else if (file) await open(file, line);
-      else throw new Error(`${pathOf(uri)} is not a file that Obsidian can open.`);
+      else {
+        // The system would run some files, so the choice of a program is the user's.
+        const copy = { title: 'Copy path', run: () => void navigator.clipboard.writeText(pathOf(uri)) };
+        notify('info', `${pathOf(uri)} is not a file that Obsidian can open.`, copy);
+      }
     },
     openUrl: (url) => Promise.resolve(void window.open(url)),
     openDiff: () => Promise.reject(new Error('Obsidian has no diff editor.')),
@@ -64,10 +68,3 @@ class FilePicker extends FuzzySuggestModal<TFile> {
     window.setTimeout(() => this.done([]));
   }
 }
-
-export const notify: Editor['notify'] = (level, text, action) => {
-  const notice = new Notice(text, action || level !== 'info' ? 15_000 : undefined);
-  if (!action) return;
-  const button = notice.messageEl.createEl('button', { text: action.title, cls: 'chaperone-notice-action' });
-  button.addEventListener('click', () => action.run());
-};

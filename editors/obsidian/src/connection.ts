@@ -12,6 +12,7 @@ import {
   ReadableStreamMessageReader,
   WriteableStreamMessageWriter,
 } from 'vscode-jsonrpc/browser';
+import { ask, notify, type Choice } from './notices';
 
 export interface ConnectOptions {
   /** The server's path, or empty to look for it. */
@@ -21,6 +22,11 @@ export interface ConnectOptions {
   listener: Listener;
   /** Told what the server is busy with, and told nothing when it has finished. */
   onProgress: (text: string | undefined) => void;
+}
+
+interface Message {
+  message: string;
+  actions?: Choice[];
 }
 
 interface Progress {
@@ -45,6 +51,8 @@ export async function connect({ path, vault, env, listener, onProgress }: Connec
   const titles = new Map<string | number, string | undefined>();
   rpc.onNotification('chaperone/event', (event: Event) => listener.event(event));
   rpc.onNotification('chaperone/changed', (changed: Changed) => listener.changed(changed));
+  rpc.onNotification('window/showMessage', ({ message }: Message) => notify('warning', message));
+  rpc.onRequest('window/showMessageRequest', ({ message, actions = [] }: Message) => ask(message, actions));
   rpc.onRequest('window/workDoneProgress/create', () => null);
   rpc.onUnhandledProgress(({ token, value }) => {
     const { kind, title, message, percentage } = value as Progress;
@@ -65,7 +73,7 @@ export async function connect({ path, vault, env, listener, onProgress }: Connec
       workspaceFolders: [{ uri, name: basename(vault) }],
       capabilities: {
         window: { workDoneProgress: true },
-        workspace: { fileOperations: { didRename: true } },
+        workspace: { fileOperations: { didCreate: true, didRename: true } },
         experimental: { chaperone: { version: protocolVersion } },
       },
     });

@@ -2,18 +2,26 @@ import type { Shell } from '@chaperone/shared/shell/shell';
 import { debounce, type MarkdownFileInfo, type Plugin, type TFile } from 'obsidian';
 import { uriOf } from './files';
 
-/** Keeps the shell told of the open note, the selection, unsaved typing and renames. */
+/** Keeps the shell told of the open note, the selection, unsaved typing, and files that are made, saved or renamed. */
 export function watchDocuments(plugin: Plugin, shell: Shell): void {
   const { app } = plugin;
   const { workspace, vault } = app;
   const unsaved = watchUnsaved(plugin, shell);
   const reportFocus = watchFocus(plugin, shell);
+  const tell = (method: string, params: object) => {
+    const sent = shell.server.connection?.notify(method, params);
+    if (sent) shell.run(sent);
+  };
 
   plugin.registerEvent(workspace.on('editor-change', (_editor, info) => unsaved.changed(info)));
   plugin.registerEvent(workspace.on('layout-change', unsaved.compare));
   plugin.registerEvent(vault.on('delete', unsaved.compare));
   plugin.registerEvent(
+    vault.on('create', (file) => tell('workspace/didCreateFiles', { files: [{ uri: uriOf(app, file.path) }] })),
+  );
+  plugin.registerEvent(
     vault.on('modify', (file) => {
+      tell('textDocument/didSave', { textDocument: { uri: uriOf(app, file.path) } });
       unsaved.compare();
       if (file === workspace.getActiveFile()) shell.refreshMarks();
     }),
@@ -21,8 +29,7 @@ export function watchDocuments(plugin: Plugin, shell: Shell): void {
   plugin.registerEvent(
     vault.on('rename', (file, oldPath) => {
       const files = [{ oldUri: uriOf(app, oldPath), newUri: uriOf(app, file.path) }];
-      const sent = shell.server.connection?.notify('workspace/didRenameFiles', { files });
-      if (sent) shell.run(sent);
+      tell('workspace/didRenameFiles', { files });
       unsaved.compare();
       reportFocus();
     }),

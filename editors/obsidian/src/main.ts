@@ -2,10 +2,11 @@ import type { Saved } from '@chaperone/shared/host';
 import { commands, markCommands } from '@chaperone/shared/shell/commands';
 import { Shell } from '@chaperone/shared/shell/shell';
 import { Plugin } from 'obsidian';
-import { editorActions, notify } from './actions';
+import { editorActions } from './actions';
 import { connect } from './connection';
 import { watchDocuments } from './documents';
 import { uriOf, vaultFolder } from './files';
+import { notify } from './notices';
 import { StatusBar } from './status-bar';
 import { chatIcon, ChatView, chatViewType, SettingsTab } from './views';
 

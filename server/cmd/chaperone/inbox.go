@@ -77,7 +77,11 @@ func printInbox(out io.Writer, root string, inbox protocol.Inbox, elsewhere []st
 	fmt.Fprintf(out, "\nRuns: %d\n", len(inbox.Runs))
 	for _, run := range inbox.Runs {
 		prompt := masked(strings.Join(strings.Fields(run.Prompt), " "))
-		fmt.Fprintf(out, "  %s  %s  %-9s  %.60s\n", short(run.SessionID), run.Started.Local().Format(time.DateTime), run.Outcome, prompt)
+		state := run.Outcome
+		if state == protocol.RunDone && run.Resumable {
+			state = "waiting"
+		}
+		fmt.Fprintf(out, "  %s  %s  %-9s  %.60s\n", short(run.SessionID), run.Started.Local().Format(time.DateTime), state, prompt)
 		if run.Detail != "" {
 			fmt.Fprintf(out, "    %s\n", printable(run.Detail))
 		}

@@ -54,7 +54,8 @@ func (s *server) offerLostList(v *session.Vault) {
 
 func (s *server) offerKept(v *session.Vault) {
 	kept := s.gatherKept(v)
-	if len(kept) == 0 || s.choose(s.life, "Chaperone: "+v.DescribeKept(kept), []string{"Make public", "Keep private"}) != 0 {
+	// Editors stress the first button, so it is the one that is safe to press in a hurry.
+	if len(kept) == 0 || s.choose(s.life, "Chaperone: "+v.DescribeKept(kept), []string{"Keep private", "Make public"}) != 1 {
 		return
 	}
 	var err error

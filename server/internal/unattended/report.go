@@ -23,12 +23,15 @@ func addTurn(report *protocol.Run, reply string, result protocol.PromptResult) {
 	report.Denials = append(report.Denials, result.Denials...)
 }
 
-// addWaiting says in a report what its chat waits for now. A run is done only when nothing waits.
+// addWaiting says in a report what its chat waits for now. A run that was denied a call stays so while a proposal
+// waits, however often it is resumed. One that only proposed ahead keeps the outcome that scripts rely on.
 func addWaiting(report *protocol.Run, chat *session.Session) (err error) {
 	report.Proposals, report.Resumable, err = chat.Proposals()
 	if report.Resumable && report.Outcome == protocol.RunDone {
-		report.Outcome, report.ExitCode = protocol.RunDenied, exitDenied
 		report.Detail = "The run ended before all its proposals were dealt with, so the work may be unfinished."
+		if len(report.Denials) > 0 {
+			report.Outcome, report.ExitCode = protocol.RunDenied, exitDenied
+		}
 	}
 	return err
 }

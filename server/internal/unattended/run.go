@@ -173,7 +173,7 @@ func (r *run) environ(rules []permissions.Rule) []string {
 	}
 }
 
-// conclude names how the turn ended. A run is done only if nothing at all was denied or cut short, and nothing waits.
+// conclude names how the turn ended. A run is done only if nothing at all was denied or cut short.
 func (r *run) conclude(result protocol.PromptResult, err error, spentBudget string) {
 	limit, atLimit := errors.AsType[*limitError](err)
 	switch {

@@ -134,10 +134,11 @@ export class Shell {
   /** Marks a file or folder, or else the file in the editor, and says what now holds for it. */
   async mark({ mark, remove }: Omit<MarkParams, 'uri'>, uri = this.focus?.uri): Promise<void> {
     if (!uri) return this.editor.notify('info', 'Open a file first, or use the file menu.');
-    const why = (await this.request('vault/mark', { uri, mark, remove }))[mark];
-    const meaning = mark === 'private' ? 'the agent cannot see it' : 'the agent cannot change it';
+    const { [mark]: why, unmasked } = await this.request('vault/mark', { uri, mark, remove });
     const name = nameOf(uri);
-    if (!remove) this.editor.notify('info', `${name} is ${mark}: ${meaning}.`);
+    const holds = `${name} is ${mark}: the agent's tools cannot ${mark === 'private' ? 'see' : 'change'} it`;
+    if (!remove && unmasked) this.editor.notify('warning', `${holds}. On this system, a script that it runs can.`);
+    else if (!remove) this.editor.notify('info', `${holds}.`);
     else if (why) this.editor.notify('warning', `${name} is still ${mark}: ${why}`);
     else this.editor.notify('info', `${name} is no longer ${mark}.`);
     this.onChanged({ topic: 'settings' });

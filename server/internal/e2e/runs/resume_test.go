@@ -27,11 +27,13 @@ func TestARunIsDoneOnlyWhenNothingWaitsAndAResumeAddsToItsReport(t *testing.T) {
 	assert.Equal(t, "the changes", each(run.Changes, func(c protocol.Change) string { return c.Path }), []string{"Report.md", "a.md"})
 }
 
-func TestARunThatOnlyProposesIsNotDone(t *testing.T) {
+func TestARunThatOnlyProposesExitsWithZeroAndSaysThatItWaits(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, files{"a.md": "a\n"})
-	run := w.run(3, w.Model.On("[go]", propose(bash("rm a.md"))))
-	assert.Equal(t, "the end", []any{run.Outcome, len(run.Denials), len(run.Proposals)}, []any{protocol.RunDenied, 0, 1})
+	run := w.run(0, w.Model.On("[go]", propose(bash("rm a.md"))))
+	assert.Equal(t, "the end", []any{run.Outcome, run.Resumable, len(run.Proposals)}, []any{protocol.RunDone, true, 1})
+	assert.Contains(t, run.Detail, "may be unfinished")
+	assert.Contains(t, w.chaperone(0, "inbox").stdout, "  waiting  ")
 }
 
 func TestAResumeDeliversTheMessageOfADenial(t *testing.T) {

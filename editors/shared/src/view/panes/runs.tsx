@@ -16,12 +16,15 @@ const outcomes: Record<Run['outcome'], [string, Tone]> = {
   limit: ['hit a limit', 'caution'],
 };
 
+// A run that was denied nothing can still have proposed calls.
+const waiting: [string, Tone] = ['waiting', 'caution'];
+
 /** The report of an unattended run. */
 export function RunCard({ run }: { run: Run }) {
   const store = useStore();
   const { busy, error, act } = useAction();
   const { sessionId, changes, denials, uncovered, proposals } = run;
-  const [words, tone] = outcomes[run.outcome];
+  const [words, tone] = run.outcome === 'done' && run.resumable ? waiting : outcomes[run.outcome];
   const facts = [
     when(run.started),
     run.resumed && `resumed ${when(run.resumed)}`,
