@@ -89,7 +89,7 @@ func switches(spec engine.Spec, user setup) (map[string]string, error) {
 	if spec.ChatOnly {
 		variables["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
 	} else if masks(spec, user) {
-		prefix, err := maskedShell(spec, getenv(slices.Concat(spec.Env, user.env), shellPrefix))
+		prefix, err := maskedShell(spec, engine.Getenv(slices.Concat(spec.Env, user.env), shellPrefix))
 		if err != nil {
 			return nil, fmt.Errorf("joining your %s with the masking of private notes: %w", shellPrefix, err)
 		}

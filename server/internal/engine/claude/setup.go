@@ -33,7 +33,7 @@ func loginSettings() []string {
 
 // readSetup reads the files that the CLI will load. Like the CLI, it skips one that is missing or does not parse.
 func readSetup(spec engine.Spec) setup {
-	s := setup{dir: cmp.Or(getenv(spec.Env, "CLAUDE_CONFIG_DIR"), filepath.Join(home(spec.Env), ".claude")), login: map[string]any{}}
+	s := setup{dir: cmp.Or(engine.Getenv(spec.Env, "CLAUDE_CONFIG_DIR"), filepath.Join(home(spec.Env), ".claude")), login: map[string]any{}}
 	files := []string{filepath.Join(s.dir, "settings.json")}
 	if spec.Trusted && !spec.ChatOnly {
 		files = append(files, filepath.Join(spec.Dir, ".claude", "settings.json"), filepath.Join(spec.Dir, ".claude", "settings.local.json"))
@@ -75,24 +75,14 @@ func readSetup(spec engine.Spec) setup {
 // defaultModel returns the model on which the CLI starts. Its own "default" passes over the user's choice.
 func (s setup) defaultModel(env []string) string {
 	chosen, _ := s.login["model"].(string)
-	return cmp.Or(getenv(slices.Concat(env, s.env), "ANTHROPIC_MODEL"), chosen, "default")
-}
-
-// getenv returns the last value of a variable, as a process would see it.
-func getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
+	return cmp.Or(engine.Getenv(slices.Concat(env, s.env), "ANTHROPIC_MODEL"), chosen, "default")
 }
 
 func home(env []string) string {
 	if runtime.GOOS == "windows" {
-		return getenv(env, "USERPROFILE")
+		return engine.Getenv(env, "USERPROFILE")
 	}
-	return getenv(env, "HOME")
+	return engine.Getenv(env, "HOME")
 }
 
 func credentials() []string {

@@ -12,6 +12,7 @@ import (
 
 	"chaperone/server/internal/engine"
 	"chaperone/server/internal/slash"
+	"chaperone/server/internal/vault/disk"
 )
 
 // authorizeMentions puts each file that a skill names by @path to the host as a Read,
@@ -52,17 +53,12 @@ func (a *agent) authorizeMentions(ctx context.Context, skill engine.Call) engine
 
 // installed reports whether path is part of a skill that the user keeps outside the vault, and so needs no question.
 func (a *agent) installed(path string, dirs []string) bool {
-	if resolved, err := filepath.EvalSymlinks(path); err != nil || within(a.spec.Dir, path) || within(a.spec.Dir, resolved) {
+	if resolved, err := filepath.EvalSymlinks(path); err != nil || disk.Within(a.spec.Dir, path) || disk.Within(a.spec.Dir, resolved) {
 		return false
 	}
 	return slices.ContainsFunc(dirs, func(dir string) bool {
 		return slices.ContainsFunc([]string{"skills", "commands", "plugins"}, func(kind string) bool {
-			return within(filepath.Join(dir, kind), path)
+			return disk.Within(filepath.Join(dir, kind), path)
 		})
 	})
-}
-
-func within(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }

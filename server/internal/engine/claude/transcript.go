@@ -137,14 +137,14 @@ func slug(dir string) string {
 
 // taskOutput returns the folder in which the CLI keeps the output of this conversation's background commands.
 func (t *transcript) taskOutput(spec engine.Spec) string {
-	temp, user := cmp.Or(getenv(spec.Env, "TMPDIR"), "/tmp"), "claude-"+strconv.Itoa(os.Getuid())
+	temp, user := cmp.Or(engine.Getenv(spec.Env, "TMPDIR"), "/tmp"), "claude-"+strconv.Itoa(os.Getuid())
 	switch runtime.GOOS {
 	case "darwin":
 		temp = "/tmp"
 	case "windows":
-		temp, user = getenv(spec.Env, "TEMP"), "claude"
+		temp, user = engine.Getenv(spec.Env, "TEMP"), "claude"
 	}
-	temp = cmp.Or(getenv(spec.Env, "CLAUDE_CODE_TMPDIR"), temp)
+	temp = cmp.Or(engine.Getenv(spec.Env, "CLAUDE_CODE_TMPDIR"), temp)
 	if resolved, err := filepath.EvalSymlinks(temp); err == nil {
 		temp = resolved
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"io/fs"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -33,8 +34,10 @@ type Info struct {
 	// Modified is in nanoseconds since 1970.
 	Modified int64
 	// Shared is set for a regular file that has another hard link.
-	Shared  bool
-	ID      ID
+	Shared bool
+	ID     ID
+	// Lasting is set if the ID outlasts a change to the file, for which the volume must record times of birth.
+	Lasting bool
 	changed int64
 }
 
@@ -61,6 +64,12 @@ func (i Info) Stamp(since time.Time) uint64 {
 // Missing reports whether err says that nothing is at a path.
 func Missing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
+}
+
+// Within reports whether path is dir or lies beneath it, going by their names alone.
+func Within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
 }
 
 // Read returns the bytes of a regular file, in buffer if they fit. Of a file longer than limit

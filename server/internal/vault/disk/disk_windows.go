@@ -21,7 +21,7 @@ func Lstat(path string) (Info, error) {
 	// A file that refuses even a handle without rights, as the system's own do, has no identity.
 	if known, err := byHandle(path); err == nil {
 		info.ID = ID{Inode: uint64(known.FileIndexHigh)<<32 | uint64(known.FileIndexLow), Born: known.CreationTime.Nanoseconds()}
-		info.Shared = regular && known.NumberOfLinks > 1
+		info.Shared, info.Lasting = regular && known.NumberOfLinks > 1, true
 	}
 	return info, nil
 }

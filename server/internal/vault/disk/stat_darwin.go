@@ -23,6 +23,7 @@ func examine(call func(*unix.Stat_t) error) (Info, error) {
 		Modified: stat.Mtim.Nano(),
 		Shared:   regular && stat.Nlink > 1,
 		ID:       ID{Inode: stat.Ino, Born: stat.Btim.Nano()},
+		Lasting:  true,
 		changed:  stat.Ctim.Nano(),
 	}, nil
 }

@@ -11,7 +11,8 @@ func statx(dir int, path string, flags int) (Info, error) {
 	if err := retry(func() error { return unix.Statx(dir, path, flags, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &stat) }); err != nil {
 		return Info{}, err
 	}
-	if stat.Mask&unix.STATX_BTIME == 0 {
+	lasting := stat.Mask&unix.STATX_BTIME != 0
+	if !lasting {
 		stat.Btime = stat.Mtime
 	}
 	nanoseconds := func(t unix.StatxTimestamp) int64 { return t.Sec*1e9 + int64(t.Nsec) }
@@ -23,6 +24,7 @@ func statx(dir int, path string, flags int) (Info, error) {
 		Modified: nanoseconds(stat.Mtime),
 		Shared:   regular && stat.Nlink > 1,
 		ID:       ID{Inode: stat.Ino, Born: nanoseconds(stat.Btime)},
+		Lasting:  lasting,
 		changed:  nanoseconds(stat.Ctime),
 	}, nil
 }
