@@ -114,7 +114,7 @@ func Methods() []Method {
 		request(MethodRulesList, RulesParams{}, RuleList{}, "Every rule and grant in force."),
 		request(MethodRulesAdd, RuleParams{}, nil, "Adds a rule. It holds at once."),
 		request(MethodRulesRevoke, RuleParams{}, nil, "Removes a rule or grant. That holds at once."),
-		request(MethodRulesCheck, CheckParams{}, Check{}, "Explains the verdict on a shell command. Runs nothing."),
+		request(MethodRulesCheck, CheckParams{}, Check{}, "Explains the verdict on a shell command, or what would lift a session's denials. Runs nothing."),
 		request(MethodVaultTrust, TrustParams{}, nil, "Lets a vault's own allow rules, hooks, MCP servers and environment count, or stops that."),
 		request(MethodVaultMentions, MentionsParams{}, Mentions{}, "Files whose path fits what was typed after an @."),
 		request(MethodVaultLink, LinkParams{}, Link{}, "The file that a wikilink or a path means."),

@@ -222,7 +222,7 @@ export interface Methods {
       result: null;
     };
     /**
-     * Explains the verdict on a shell command. Runs nothing.
+     * Explains the verdict on a shell command, or what would lift a session's denials. Runs nothing.
      */
     'chaperone/rules/check': {
       params: CheckParams;

@@ -120,3 +120,11 @@ func TestACopyThatWasStashedIsNotMadeAgain(t *testing.T) {
 	vaulttest.Shell(t, h.vault, "git stash pop -q")
 	h.wantFullList("")
 }
+
+func TestAStoredListOpens(t *testing.T) {
+	h := newHome(t)
+	if err := os.CopyFS(h.listsOf(h.vault).keptDir, os.DirFS("../../../testdata/formats/private-1/lists")); err != nil {
+		t.Fatal(err)
+	}
+	h.wantFullList(".chaperone.json is missing")
+}

@@ -33,10 +33,12 @@ func TestABrokenRuleStopsWorkWithItsFileAndLineFirst(t *testing.T) {
 	for file, key := range map[string]string{rehearsal.SettingsFile: `{"rules"`, ".chaperone.json": `{"rules"`, ".claude/settings.json": `{"permissions"`} {
 		w := stage.NewWorld(t, files{file: key + lists})
 		e := w.Editor()
-		for _, method := range []string{protocol.MethodSessionNew, protocol.MethodSettingsGet, protocol.MethodRulesList} {
-			if err := e.Call(stage.Context(t), method, struct{}{}, nil); err == nil || !strings.HasPrefix(err.Error(), method+": "+w.Path(file)+":3: ") {
-				t.Errorf("%s with a broken %s: %v", method, file, err)
-			}
+		place := w.Path(file) + ":3: "
+		refused(t, e, protocol.MethodSessionNew, struct{}{}, protocol.MethodSessionNew+": "+place)
+		if file == rehearsal.SettingsFile {
+			refused(t, e, protocol.MethodSettingsGet, struct{}{}, protocol.MethodSettingsGet+": "+place)
+		} else if stopped := stage.Do[protocol.Settings](e, protocol.MethodSettingsGet, nil).Stopped; !strings.HasPrefix(stopped, place) {
+			t.Errorf("the settings with a broken %s say %q", file, stopped)
 		}
 	}
 }

@@ -135,15 +135,14 @@ func (s *Shelf) Update(ctx context.Context, root string, change func(draft *Book
 }
 
 func (s *Shelf) lock(ctx context.Context, root string) (unlock func(), err error) {
-	if s.dir == "" {
+	// Until something is private there is no folder, and no book that another process could be changing.
+	if _, err := os.Lstat(s.dir); disk.Missing(err) {
 		return func() {}, nil
 	}
 	lock := flock.New(s.file(root)+".lock", flock.SetPermissions(0o600))
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
-	if err = os.MkdirAll(s.dir, 0o700); err == nil {
-		_, err = lock.TryLockContext(ctx, 3*time.Millisecond)
-	}
+	_, err = lock.TryLockContext(ctx, 3*time.Millisecond)
 	return func() { _ = lock.Close() }, err
 }
 
@@ -153,6 +152,9 @@ func (s *Shelf) save(book *Book) error {
 	}
 	var data bytes.Buffer
 	if err := gob.NewEncoder(&data).Encode(book); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
 	}
 	path := s.file(book.Root)
