@@ -25,8 +25,7 @@ export function ApprovedCard({ approval, choice }: ApprovedProposal) {
       <p class="ch-hint">It can run once its chat or run goes on. Taking it back denies it.</p>
       {choice === 'always' && <SavedRules lead="Taking it back also removes" rules={approval.rules} />}
       <div class="ch-row">
-        {/* The card comes up where "Allow once" was, under the second click of a double-click. */}
-        <button onClick={(event) => event.detail < 2 && act(takeBack)}>Take back</button>
+        <button onClick={() => act(takeBack)}>Take back</button>
       </div>
       <Failure text={error} />
     </div>

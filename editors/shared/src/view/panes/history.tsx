@@ -118,14 +118,11 @@ function Delete(props: { title: string; busy: boolean; onDelete: () => void; onK
   const keep = useFocus<HTMLButtonElement>();
   return (
     <div class="ch-card">
-      <p>
-        Delete “{title}” for good, with its undo copies and the agent’s own copies on this computer? Your own text that
-        an undo saved is kept.
-      </p>
+      <p>Delete “{title}” for good, with its undo copies and the agent’s own copies on this computer?</p>
       <p class="ch-hint">
-        These stay: files that the agent wrote, its memory among them; rules that you saved; the time, tool and verdict
-        of each call in the log, without its text; the counts of standing approvals; and what the model’s provider
-        keeps.
+        These stay: files that the agent wrote, its memory among them; rules that you saved; what an undo saved before
+        replacing it; the time, tool and verdict of each call in the log, without its text; the counts of standing
+        approvals; and what the model’s provider keeps.
       </p>
       <div class="ch-row">
         <button onClick={onDelete}>{busy ? 'Deleting…' : 'Delete'}</button>

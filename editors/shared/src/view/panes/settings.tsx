@@ -193,8 +193,8 @@ function Marked({ settings }: { settings: Settings }) {
         <dd class="ch-list">{list(settings.locked)}</dd>
       </dl>
       <p class="ch-hint">
-        The agent’s tools cannot see what is private or change what is locked. A card says so when its command could.
-        Right-click a note or folder to mark it, or edit <code>.chaperone.json</code>.
+        The agent’s tools cannot see what is private or change what is locked. Where its scripts could, the chat says
+        so. Right-click a note or folder to mark it, or edit <code>.chaperone.json</code>.
       </p>
     </>
   );
