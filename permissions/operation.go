@@ -67,16 +67,35 @@ func (j *judge) recordOperation(t *target) {
 
 // recordFound notes an access that changes the files which a walk has found.
 func (j *judge) recordFound(t *target, files []string) {
+	var found []Operation
 	for _, file := range files {
-		op := Operation{Kind: OpWrite, Path: file}
+		found = append(found, Operation{Kind: OpWrite, Path: file})
+	}
+	for _, op := range append(found, j.movedInto(t)...) {
 		switch t.Op {
 		case shell.Delete:
 			op.Kind = OpDelete
 		case shell.Move:
-			op = Operation{Kind: OpMove, From: file}
+			op = Operation{Kind: OpMove, From: op.Path}
 		}
 		j.effects.Operations = append(j.effects.Operations, op)
 	}
+}
+
+// movedInto returns writes to what the call has moved into the way of a walk, which could not find it on the disk.
+func (j *judge) movedInto(t *target) (writes []Operation) {
+	for _, op := range j.effects.Operations {
+		rel, inside := paths.Rel(t.key, j.Key(j.tidy(op.Path)))
+		if op.Kind != OpMove || op.Path == "" || !inside {
+			continue
+		}
+		// The files of a folder that was already in the walk's way have been found at their old paths.
+		from := j.stat(j.tidy(op.From))
+		if from.Dir && !paths.Within(t.key, j.Key(from.Path)) || !from.Dir && t.Walk.Reaches(path.Join(path.Dir(rel), path.Base(j.tidy(op.Path)))) {
+			writes = append(writes, Operation{Kind: OpWrite, Path: op.Path, Deep: from.Dir})
+		}
+	}
+	return writes
 }
 
 // unfollowed resolves the folder of a path, and leaves its last name as it is.

@@ -15,6 +15,7 @@ func TestOperations(t *testing.T) {
 		"mv README.md notes; echo >a":      "{move notes/README.md README.md false} {write a  false}",
 		"mv notes/ old":                    "{move old notes false}",
 		`mv README.md "$X"; cp a b`:        "{move  README.md false} {copy b a false}",
+		"touch a.tmp; rm *.tmp >b.tmp":     "{write a.tmp  false} {write b.tmp  false} {delete a.tmp  false}",
 		"cp -r notes old":                  "{copy old notes true}",
 		"rsync --remove-source-files a b":  "{move  a false} {copy b a true}",
 		"ln -sf README.md shortcut.md":     "{link shortcut.md README.md false}",

@@ -76,6 +76,9 @@ func (c *call) record(access Access) {
 	if access.Op == Write || access.Op == Redirect {
 		c.a.written[clean] = true
 	}
+	if access.Op == Write && !access.Maybe {
+		c.a.arrive(clean, "")
+	}
 	for _, link := range c.a.links {
 		if rest, ok := paths.Rel(link[0], clean); ok && c.a.spend(1) {
 			access.Path, access.Maybe = strings.TrimSuffix(paths.Join(link[1], rest), "/"), false

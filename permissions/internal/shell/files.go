@@ -115,9 +115,17 @@ func (c *call) copy() {
 
 // arrive records the write at the far end of a transfer.
 func (c *call) arrive(t transfer) {
-	first := len(c.Files)
-	if c.touch(Write, t.to, nil); first < len(c.Files) && !c.isRemote(t.from) {
-		c.Files[first].Source = c.abs(t.from)
+	first, to, from := len(c.Files), c.a.Volume.Clean(c.abs(t.to)), c.abs(t.from)
+	mayBeFolder := c.a.written[to]
+	if c.touch(Write, t.to, nil); first == len(c.Files) || c.isRemote(t.from) {
+		return
+	}
+	if c.Files[first].Source = from; from == "" || c.abs(t.to) == "" {
+		return
+	}
+	// It may be a folder that the script has made, and then the source lands in it.
+	if c.a.arrive(to, from); mayBeFolder {
+		c.a.arrive(paths.Join(to, path.Base(c.a.Volume.Clean(from))), from)
 	}
 }
 

@@ -272,7 +272,8 @@ type analysis struct {
 	// links maps each link that the script makes to its target.
 	links [][2]string
 	// written holds the paths that the script has written so far.
-	written map[string]bool
+	written  map[string]bool
+	arrivals arrivals
 	// changed is set once a command may have changed the disk, so that what exists now may be gone.
 	changed bool
 	// globbing is set once the script has altered how globs match.

@@ -161,6 +161,8 @@ func (p *plan) checkLaterWork(s *step, renamed bool) {
 		p.conflict(s.job, "this file may hold changes that are not the agent's")
 	case s.moves && renamed:
 		p.conflict(s.job, "it has been moved again since, to "+p.name(s.at))
+	case s.moves && s.After.ID != "" && !s.now.is(s.After) && (s.now.Kind == folder || s.now.Size != s.After.Size):
+		p.conflict(s.job, "it has been replaced since, and may not be what the agent moved")
 	case s.moves && p.options.Private != nil && p.options.Private(s.at) && !p.options.Private(s.home()):
 		p.conflict(s.job, "it is private now, and may not be at "+p.name(s.home()))
 	}

@@ -48,6 +48,14 @@ func TestUndoPutsAllBack(t *testing.T) {
 		{"mkdir x; cp -r dir/sub/. x", "x/c.md created"},
 		{"cp -r dir/sub x", "x/c.md created"},
 		{"find dir -name c.md -exec mv {} . ';'", "c.md moved dir/sub/c.md"},
+		{"mv dir x; sed -i s/a/b/ x/sub/*.md", "x moved dir; x/sub/c.md edited"},
+		{"mv dir x; rm x/*/c.md", "dir/sub/c.md deleted; x moved dir"},
+		{"mv a.md dir/sub; sed -i s/a/b/ dir/sub/*.md", "dir/sub/a.md moved a.md; dir/sub/c.md edited"},
+		{"mkdir x; mv a.md x; sed -i s/a/b/ x/*.md", "x/a.md moved a.md"},
+		{"mkdir x; mv a.md n.md x; rm x/n*", "n.md deleted; x/a.md moved a.md"},
+		{"echo new >z.txt; mv *.txt dir", "dir/z.txt created"},
+		{"mv n.md dir/sub; find dir/sub -name 'n*' -delete", "n.md deleted"},
+		{"mv dir/sub dir/empty; find dir/empty -name '*.md' -exec sed -i s/a/b/ {} +", "dir/empty/sub moved dir/sub; dir/empty/sub/c.md edited"},
 		{"rm -r dir", "dir/empty deleted; dir/link deleted; dir/sub/c.md deleted"},
 		{"rm a.md; mkdir a.md; echo x >a.md/in.md", "a.md edited; a.md/in.md created"},
 		{"rm -r dir/sub; echo x >dir/sub", "dir/sub edited; dir/sub/c.md deleted"},
@@ -113,6 +121,17 @@ func TestLaterTextIsNeverLost(t *testing.T) {
 				t.Errorf("saved %q, want %q and the user's text", saved, newer)
 			}
 		})
+	}
+}
+
+func TestWhatHasTakenThePlaceOfAMovedThingIsNotMovedUnasked(t *testing.T) {
+	for agent, user := range map[string]string{"mv a.md x": "rm x; echo mine >x", "mv dir x": "rm -r x; mkdir x; echo mine >x/m.md"} {
+		f := setUp(t, Limits{})
+		f.agent(1, agent)
+		f.sh(user)
+		before := f.listing()
+		f.undo(1, Options{}, "x conflict it has been replaced since")
+		f.wantListing(before)
 	}
 }
 
