@@ -1,6 +1,7 @@
 package session
 
 import (
+	"reflect"
 	"slices"
 
 	"chaperone/permissions"
@@ -21,7 +22,7 @@ func Remedy(s *Session, denials []protocol.Denial) (protocol.Remedy, error) {
 	remedy := protocol.Remedy{Rules: []string{}}
 	var blocked []permissions.Call
 	for _, denial := range denials {
-		call := permissions.Call{Tool: denial.Tool, Input: denial.Input}
+		call := deniedCall(s, denial)
 		if !next.blocks(call) {
 			remedy.Retry = true
 			continue
@@ -41,6 +42,19 @@ func Remedy(s *Session, denials []protocol.Denial) (protocol.Remedy, error) {
 	}
 	remedy.Blocked, remedy.Upgrades = len(blocked) > 0, next.upgrades(blocked)
 	return remedy, nil
+}
+
+// deniedCall returns the call behind a denial, which itself lacks the working folder and the end of a long input.
+// After a restart, those are no longer known.
+func deniedCall(s *Session, line protocol.Denial) permissions.Call {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, d := range s.denied {
+		if d.Tool == line.Tool && d.Reason == line.Reason && reflect.DeepEqual(decode(d.Input), decode(line.Input)) {
+			return d.call
+		}
+	}
+	return permissions.Call{Tool: line.Tool, Input: line.Input}
 }
 
 // A prospect is the terms on which a call would be decided if it were tried again.

@@ -48,6 +48,8 @@ type Session struct {
 	turn     *Turn
 	// unstored is how the last turn ended, for as long as that could not be stored.
 	unstored *protocol.PromptResult
+	// denied are the last turn's denials, with their whole calls.
+	denied []denial
 	// waiting counts the approvals that the running turn waits for.
 	waiting int
 	// told holds the notices that are given only once.

@@ -259,7 +259,7 @@ func (t *Turn) finish(message *message, err error) protocol.PromptResult {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	result.Receipt.Changed = s.changes(t.number)
+	result.Receipt.Changed, s.denied = s.changes(t.number), t.denials
 	s.record.ContextSent = s.record.ContextSent || message.hasContext && t.answered
 	if err := s.closeTurn(&result, time.Now().UTC()); err != nil {
 		result.StopReason, result.Error = protocol.StopError, cmp.Or(result.Error, err.Error())

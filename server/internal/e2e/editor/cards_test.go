@@ -38,6 +38,17 @@ func TestADenialsRemedyFollowsTheModeAndTheRules(t *testing.T) {
 	refused(t, e, protocol.MethodRulesCheck, protocol.CheckParams{Denials: ran.Denials}, "sessionId")
 }
 
+func TestARemedyIsAboutTheWholeCallInItsOwnFolder(t *testing.T) {
+	t.Parallel()
+	w := stage.NewWorld(t, files{"hr/x.md": "x\n", rehearsal.SettingsFile: `{"rules": {"deny": ["Read(hr/x.md)", "Bash(git push *)"]}}`})
+	e := w.Editor()
+	s := e.NewSession(protocol.ModeStandard)
+	long := "cat > new.md <<'END'\n" + strings.Repeat("some words\n", 500) + "END\ngit push"
+	result := e.Prompt(s.ID, w.Model.On("[go]", rehearsal.Bash(long), rehearsal.Bash("cd hr"), rehearsal.Bash("cat x.md")))
+	assert.Equal(t, "denials", len(result.Denials), 2)
+	assert.Equal(t, "the remedy", remedy(e, s.ID, result), protocol.Remedy{Blocked: true, Rules: []string{}, Upgrades: []protocol.Mode{}})
+}
+
 func TestAPlanIsSentBackToBeRevisedAndItsApprovalNeedsNoUpgrade(t *testing.T) {
 	t.Parallel()
 	w := stage.NewWorld(t, nil)
