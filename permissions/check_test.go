@@ -77,7 +77,7 @@ func TestMistakesInARestrictingRule(t *testing.T) {
 		},
 		permissions.Malformed: {
 			"Bash(rm": "", "Bash rm": "", "Bash:rm": "", ".env": "", "~/.ssh/**": "", "//etc/passwd": "", "Daily Notes/": "", "**/*": "", "--force *": "",
-			"Edit(a.md), Edit(b.md": "", "Read [secrets]": "",
+			"Edit(a.md), Edit(b.md": "", "Read [secrets]": "", "_private/**": "",
 		},
 		fine: {"*": "", "Web*": "", "Workflow": "", "image_gen": "", "mcp__a": "", "Read(/home/sam/a)": "", "Read(a (1), b (2).md)": "", `Bash(echo ")" Read)`: ""},
 	} {

@@ -28,6 +28,8 @@ type commandPattern struct {
 	open bool
 	// line is set when the rule spans several commands or a redirection.
 	line wild.Pattern
+	// namesHome is set when a word is a path in the home folder.
+	namesHome bool
 }
 
 func pattern(text string) wild.Pattern { return strings.Split(text, wildcard) }

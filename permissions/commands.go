@@ -103,7 +103,10 @@ func (j *judge) command(s *subject, blanket *rule) {
 	p := part{text: s.Text(), start: s.Start, end: s.End, minor: s.Wrapper}
 	// For an agent that reads through the shell, Read only lets through the commands that only read files.
 	p.changes, p.shell = s.Class < shell.Looker || s.Destroys != "", s.Class != shell.Reader
-	restricts := func(r *rule) bool { return r.command.restricts(s) }
+	full := j.withFullPaths(s)
+	restricts := func(r *rule) bool {
+		return r.command.restricts(s) || r.command.namesHome && full != nil && r.command.restricts(full)
+	}
 	p.deny, p.ask = j.commandRule(Deny, s, restricts), j.commandRule(Ask, s, restricts)
 	switch {
 	case s.Administers:

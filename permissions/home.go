@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"chaperone/permissions/internal/paths"
+	"chaperone/permissions/internal/shell"
 	"chaperone/permissions/internal/wild"
 )
 
@@ -54,6 +55,7 @@ func (h homeFolder) respelledCommand(r *rule) (rules []*rule) {
 		}
 		respelled := *r
 		respelled.command = newCommandPattern(words, r.tool == "PowerShell")
+		respelled.command.namesHome = true
 		rules = append(rules, &respelled)
 	}
 	// A "~" that the shell leaves alone at the start of a word is a folder of that name, which an agent can make.
@@ -65,6 +67,27 @@ func (h homeFolder) respelledCommand(r *rule) (rules []*rule) {
 		rules = append(rules, r)
 	}
 	return rules
+}
+
+// withFullPaths returns a command with the full path in place of each relative one that leaves the vault, or nil if
+// it has none. So a rule about "~/Docs" holds for "../Docs", and does not reach the vault just for lying in the home folder.
+func (j *judge) withFullPaths(s *subject) *subject {
+	full := map[string]string{}
+	for _, access := range s.Files {
+		if access.Path != "" && access.Op != shell.Enter && !j.IsAbs(j.Slash(access.Shown)) && !paths.Within(j.vaultKey, j.Key(j.Clean(access.Path))) {
+			full[access.Shown] = j.Clean(access.Path)
+		}
+	}
+	if len(full) == 0 {
+		return nil
+	}
+	words := slices.Clone(s.Words)
+	for i := 1; i < len(words); i++ {
+		if path, ok := full[or(words[i].Glob, words[i].Text)]; ok {
+			words[i] = shell.Word{Text: path}
+		}
+	}
+	return &subject{Command: &shell.Command{Name: s.Name, Words: words, Shape: shell.ShapeOf(words)}, powerShell: s.powerShell}
 }
 
 // line gives one spelling to a line of commands as it was written, for the rules that span several programs.

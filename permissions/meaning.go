@@ -2,6 +2,7 @@ package permissions
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,11 +79,10 @@ func (r *rule) otherTexts() (texts []string) {
 		if field, value, _ := strings.Cut(r.spec, ":"); value != "" && value != "*" && slices.Contains([]string{"command", "file_path"}, field) {
 			specs = append(specs, strings.TrimSpace(value))
 		}
-		if list := strings.Split(r.spec, ", "); !slices.ContainsFunc(list, func(spec string) bool { return !strings.Contains(spec, "*") }) {
-			specs = append(specs, list...)
-		}
+		specs = append(specs, r.listedSpecs()...)
 		if r.isPath() {
 			specs = append(specs, strings.TrimPrefix(strings.Trim(r.spec, ` "'`), "file://"))
+			specs = append(specs, alternatives(r.spec)...)
 		}
 	}
 	for _, spec := range unique(specs) {
@@ -92,6 +92,49 @@ func (r *rule) otherTexts() (texts []string) {
 		}
 	}
 	return texts
+}
+
+// wholeCommand and wholePath match what can stand by itself in a list.
+// The comma in "Read(*Smith, *.md)" or "Bash(echo *, *.md)" is part of the pattern.
+var (
+	wholeCommand = regexp.MustCompile(`^\*?[^*'"][^'"]*\*$`)
+	wholePath    = regexp.MustCompile(`^[^{}]*(\.[[:alnum:]]+|[^*]\*+|/)$`)
+)
+
+// listedSpecs returns the specifiers in a rule such as "Edit(a.md, b.md)" or "Bash(rm:*,mv:*)", or nil.
+func (r *rule) listedSpecs() []string {
+	whole, list := wholeCommand, strings.Split(r.spec, ",")
+	if r.command == nil {
+		whole = wholePath
+	}
+	for i := range list {
+		if list[i] = strings.TrimSpace(list[i]); !whole.MatchString(list[i]) {
+			return nil
+		}
+	}
+	return list
+}
+
+var braces = regexp.MustCompile(`^(.*[^\\]|)\{([^{}]*,[^{}]*)\}(.*)$`)
+
+// maxAlternatives bounds the patterns of one rule, since each pair of braces multiplies them.
+const maxAlternatives = 256
+
+// alternatives spells out the braces of "*.{pem,key}", which mean nothing in a path rule as they stand.
+func alternatives(spec string) []string {
+	specs := []string{spec}
+	for i := 0; i < len(specs) && len(specs) < maxAlternatives; {
+		parts := braces.FindStringSubmatch(specs[i])
+		if parts == nil {
+			i++
+			continue
+		}
+		specs = slices.Delete(specs, i, i+1)
+		for choice := range strings.SplitSeq(parts[2], ",") {
+			specs = append(specs, parts[1]+strings.TrimSpace(choice)+parts[3])
+		}
+	}
+	return specs
 }
 
 // unescaped undoes the escaping with which Claude Code saves a rule: "\(", "\)" and "\\".

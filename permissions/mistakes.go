@@ -140,7 +140,7 @@ func splitList(text string) []string {
 		case c == ')':
 			depth--
 		case depth == 0 && strings.ContainsRune(",;| \t\n\"'", c):
-			if piece := text[start:i]; piece != "" && piece != "and" {
+			if piece := text[start:i]; piece != "" && piece != "and" && piece != "or" {
 				pieces = append(pieces, piece)
 			}
 			start = i + 1
@@ -163,7 +163,7 @@ func isRemark(text string) bool {
 	}
 	for _, marker := range []string{"//", "/* ", "/** ", "#", ";", "<!--", "-- ", "---", "==", "** ", "***", "_"} {
 		if rest, ok := strings.CutPrefix(text, marker); ok {
-			isPath := marker == "//" && !strings.Contains(rest, " ") && strings.ContainsAny(rest, "/*.")
+			isPath := (marker == "//" || marker == "_") && !strings.Contains(rest, " ") && strings.ContainsAny(rest, "/*.")
 			return !isPath
 		}
 	}
