@@ -137,6 +137,9 @@ func (w *walker) relative(path, key string) (string, bool) {
 // visit judges one file. No reason names it: the call did not, and it may be private.
 func (w *walker) visit(e Entry) bool {
 	p, t := w.p, w.t
+	if w.done() {
+		return false // A later file must not take back the verdict on an earlier one.
+	}
 	if w.seen++; w.seen > maxWalk {
 		p.doubt = "holds too many files to check"
 		return false
