@@ -1,7 +1,9 @@
 package permissions
 
 import (
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"chaperone/permissions/internal/paths"
@@ -71,6 +73,9 @@ func (j *judge) recordFound(t *target, files []string) {
 	for _, file := range files {
 		found = append(found, Operation{Kind: OpWrite, Path: file})
 	}
+	if t.Op == shell.Move {
+		found = append(found, j.foldersTaken(t, files)...)
+	}
 	for _, op := range append(found, j.movedInto(t)...) {
 		switch t.Op {
 		case shell.Delete:
@@ -80,6 +85,23 @@ func (j *judge) recordFound(t *target, files []string) {
 		}
 		j.effects.Operations = append(j.effects.Operations, op)
 	}
+}
+
+// foldersTaken returns writes to the folders above some found files that a walk may hand on whole, the deepest first.
+func (j *judge) foldersTaken(t *target, files []string) (writes []Operation) {
+	taken := map[string]bool{}
+	for _, file := range files {
+		rel, _ := paths.Rel(t.file.Path, j.tidy(file))
+		for dir := path.Dir(rel); dir != "."; dir = path.Dir(dir) {
+			taken[dir] = t.Walk.Takes(dir)
+		}
+	}
+	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(taken))) {
+		if taken[dir] {
+			writes = append(writes, Operation{Kind: OpWrite, Path: j.Native(paths.Join(t.file.Path, dir))})
+		}
+	}
+	return writes
 }
 
 // movedInto returns writes to what the call has moved into the way of a walk, which could not find it on the disk.

@@ -252,6 +252,9 @@ func (w *Walk) Reaches(rel string) bool {
 	return w.keep("", true)
 }
 
+// Takes reports whether the program may be handed the folder at rel, with all that is in it.
+func (w *Walk) Takes(rel string) bool { return w.whole && (w.keep == nil || w.keep(rel, true)) }
+
 // Analyze reads text as Bash would.
 func Analyze(text string, place Place) Script {
 	a := &analysis{Place: place, written: map[string]bool{}, source: text}
