@@ -252,6 +252,9 @@ func (w *Walk) Reaches(rel string) bool {
 	return w.keep("", true)
 }
 
+// Takes reports whether the program may be handed the folder at rel, with all that is in it.
+func (w *Walk) Takes(rel string) bool { return w.whole && (w.keep == nil || w.keep(rel, true)) }
+
 // Analyze reads text as Bash would.
 func Analyze(text string, place Place) Script {
 	a := &analysis{Place: place, written: map[string]bool{}, source: text}
@@ -272,7 +275,8 @@ type analysis struct {
 	// links maps each link that the script makes to its target.
 	links [][2]string
 	// written holds the paths that the script has written so far.
-	written map[string]bool
+	written  map[string]bool
+	arrivals arrivals
 	// changed is set once a command may have changed the disk, so that what exists now may be gone.
 	changed bool
 	// globbing is set once the script has altered how globs match.
