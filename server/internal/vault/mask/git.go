@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/shell"
+
+	"chaperone/server/internal/posix"
 )
 
 // Left to itself, git shows what it has recorded of private notes, and stops halfway at a file that it cannot open
@@ -17,7 +19,7 @@ import (
 //
 //   - A command that shows files is given a pathspec that excludes them (git_show.go).
 //   - One that works from the index gets a copy in which they seem unchanged (git_index.go).
-//   - One that would have to change them is not started (git_guard.go).
+//   - One that would have to change them is not started (git_guard.go), nor is one that would copy them (git_copy.go).
 
 // findGit returns the first git on PATH that is not a mask's.
 func findGit(dir string) (string, error) {
@@ -59,10 +61,22 @@ func (p *plan) git(dir string, args []string) (int, error) {
 			break
 		}
 	}
-	if handle := r.handler(); handle != nil && r.locate() && !r.has("--help", "-h", "--no-index") {
+	if r.subcommand == "clone" {
+		return r.clone()
+	}
+	if handle := r.handler(); handle != nil && r.usesRepository() && r.locate() {
 		return handle()
 	}
 	return r.pass()
+}
+
+// usesRepository is false for a request for help, and for a search or a diff of plain files.
+// Among other arguments -h is no such request: to grep it means "no file names".
+func (r *gitRun) usesRepository() bool {
+	if len(r.args) > 0 && (r.args[0] == "--help" || len(r.args) == 1 && r.args[0] == "-h") {
+		return false
+	}
+	return !r.has("--no-index") || r.subcommand != "diff" && r.subcommand != "grep"
 }
 
 // handler returns what runs the subcommand, or nil for one that neither shows files nor works on them.
@@ -73,8 +87,13 @@ func (r *gitRun) handler() func() (int, error) {
 	case "status", "ls-files", "describe":
 		return r.look
 	case "add", "stage", "commit", "stash", "reset", "restore", "checkout", "switch", "rm", "mv", "clean",
-		"merge", "pull", "rebase", "cherry-pick", "revert", "am", "apply":
+		"merge", "pull", "rebase", "cherry-pick", "revert", "am", "apply", "update-index":
 		return r.change
+	case "bisect":
+		// Its other verbs stay among the commits that these have let through, and "run" needs the index for its script.
+		if len(r.args) > 0 && slices.Contains([]string{"start", "good", "bad", "old", "new", "reset"}, r.args[0]) {
+			return r.change
+		}
 	case "worktree":
 		return r.worktree
 	}
@@ -97,12 +116,22 @@ func (r *gitRun) split(args []string) {
 	r.options, r.subcommand, r.args = slices.Concat(r.options, args), "", nil
 }
 
+// expandAlias reports whether it has replaced the subcommand with what that stands for.
 func (r *gitRun) expandAlias() bool {
 	if r.subcommand == "" {
 		return false
 	}
 	alias, err := r.ask("", "config", "--get", "alias."+r.subcommand)
-	if err != nil || strings.HasPrefix(alias, "!") {
+	if err != nil {
+		return false
+	}
+	// Git ignores an alias that has the name of a command.
+	if commands, _ := r.ask("", "--list-cmds=main,others"); slices.Contains(strings.Fields(commands), r.subcommand) {
+		return false
+	}
+	if script, ok := strings.CutPrefix(alias, "!"); ok {
+		// Git puts its own folder first on the script's PATH, and the real git is in that.
+		r.options = append(r.options, "-c", "alias."+r.subcommand+"=!export PATH="+posix.Quote(filepath.Join(r.dir, binName))+`:"$PATH"; `+script)
 		return false
 	}
 	words, err := shell.Fields(alias, func(name string) string { return "$" + name })

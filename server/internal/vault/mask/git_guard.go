@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
@@ -25,8 +26,17 @@ func (r *gitRun) guard() (files gitFiles, untouched []string, err error) {
 			return nil, nil, err
 		}
 	}
-	if files, err = r.privateFiles(len(revisions)+len(incoming) > 0 || r.has("--amend"), false); err != nil {
+	if files, err = r.privateFiles(len(revisions)+len(incoming) > 0, false); err != nil {
 		return nil, nil, err
+	}
+	if r.has("--amend") {
+		// Its summary can name files that are gone. One that is here is committed as in any other commit.
+		past, err := r.privateFiles(true, false)
+		if err != nil {
+			return nil, nil, err
+		}
+		maps.Copy(past, files)
+		files = past
 	}
 	if slices.ContainsFunc(incoming, func(file string) bool { return files[file] }) {
 		return nil, nil, r.refusal("private notes")
@@ -44,7 +54,7 @@ func (r *gitRun) refusal(what string) error {
 
 func (r *gitRun) writesFiles() bool {
 	switch r.subcommand {
-	case "add", "stage", "commit":
+	case "add", "stage", "commit", "update-index":
 		return false
 	case "reset":
 		return r.has("--hard", "--merge", "--keep")
@@ -58,7 +68,7 @@ func (r *gitRun) writesFiles() bool {
 
 // revisions returns the arguments that name commits.
 func (r *gitRun) revisions() (revisions []string) {
-	if r.subcommand == "add" || r.subcommand == "stage" || r.subcommand == "commit" || r.subcommand == "pull" {
+	if slices.Contains([]string{"add", "stage", "commit", "update-index", "pull"}, r.subcommand) {
 		return nil
 	}
 	candidates := r.operands()
@@ -113,7 +123,7 @@ func (r *gitRun) incoming(revisions []string) (paths []string, err error) {
 		for _, revision := range revisions {
 			collect("diff", "HEAD..."+revision, "--")
 		}
-	case "rebase":
+	case "rebase", "bisect":
 		for _, revision := range revisions {
 			collect("log", "HEAD..."+revision, "--")
 		}
@@ -132,7 +142,23 @@ func (r *gitRun) incoming(revisions []string) (paths []string, err error) {
 
 // fetch does the first half of a pull, so that the second can be foreseen.
 func (r *gitRun) fetch() error {
-	command := exec.Command(r.program, slices.Concat(r.options, []string{"fetch"}, r.operands())...)
+	args := append(slices.Clone(r.options), "fetch")
+	for own := r.own(); len(own) > 0; own = own[1:] {
+		switch name, _, joined := strings.Cut(own[0], "="); name {
+		case "-s", "--strategy", "-X", "--strategy-option", "--cleanup", "--deepen":
+			if !joined && len(own) > 1 {
+				own = own[1:]
+			}
+		case "--depth", "--shallow-since", "--shallow-exclude", "--upload-pack", "--refmap", "--negotiation-tip", "-o", "--server-option",
+			"--all", "-q", "--quiet", "-f", "--force", "--no-tags":
+			args = append(args, own[0]) // A value that follows is passed on in its turn.
+		default:
+			if !strings.HasPrefix(name, "-") {
+				args = append(args, own[0])
+			}
+		}
+	}
+	command := exec.Command(r.program, args...)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err := command.Run(); err != nil {
 		return fmt.Errorf("git pull was not run, because its fetch failed: %w", err)
@@ -196,20 +222,22 @@ func (c *indexCopy) privateNames() (names []string) {
 		}
 	}
 	for file, open := range readOnly {
+		if open {
+			continue
+		}
 		// A short name is part of too many other words.
-		if name := path.Base(file); !open && len(name) > len("a.md") && path.Ext(name) != "" {
-			names = append(names, name)
-		} else if !open {
-			names = append(names, file)
+		if names = append(names, file); len(path.Base(file)) > len("a.md") && path.Ext(file) != "" {
+			names = append(names, path.Base(file))
 		}
 	}
 	return names
 }
 
-// A lineFilter passes on the lines that hold none of the names.
+// A lineFilter passes on the lines that hold none of the names, other than in the path of a public file.
 type lineFilter struct {
 	to      io.Writer
 	names   []string
+	files   gitFiles
 	pending []byte
 }
 
@@ -225,11 +253,23 @@ func (f *lineFilter) flush() { _ = f.pass(f.pending) } // Nobody is left to tell
 
 func (f *lineFilter) pass(text []byte) error {
 	for line := range strings.Lines(string(text)) {
-		if !slices.ContainsFunc(f.names, func(name string) bool { return strings.Contains(line, name) }) {
+		if !slices.ContainsFunc(f.names, func(name string) bool { return f.tells(line, name) }) {
 			if _, err := io.WriteString(f.to, line); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (f *lineFilter) tells(line, name string) bool {
+	if !strings.Contains(line, name) {
+		return false
+	}
+	for file, marked := range f.files {
+		if !marked && strings.Contains(file, name) {
+			line = strings.ReplaceAll(line, file, "")
+		}
+	}
+	return strings.Contains(line, name)
 }

@@ -295,7 +295,7 @@ func (c *indexCopy) run(args, environment, names []string) (int, error) {
 	command.Env = append(os.Environ(), environment...)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if len(names) > 0 {
-		stdout, stderr := &lineFilter{to: os.Stdout, names: names}, &lineFilter{to: os.Stderr, names: names}
+		stdout, stderr := &lineFilter{to: os.Stdout, names: names, files: c.files}, &lineFilter{to: os.Stderr, names: names, files: c.files}
 		defer stdout.flush()
 		defer stderr.flush()
 		command.Stdout, command.Stderr, command.WaitDelay = stdout, stderr, time.Second

@@ -20,7 +20,11 @@ func (r *gitRun) show() (int, error) {
 	if r.subcommand == "log" && !slices.ContainsFunc(r.own(), func(arg string) bool { return strings.HasPrefix(arg, "-") && !plain.MatchString(arg) }) {
 		return r.pass()
 	}
-	onlyNow := slices.Contains([]string{"diff", "diff-files", "grep"}, r.subcommand) && !slices.ContainsFunc(r.operands(), r.isObject)
+	if err := r.stayOutOfSubmodules(); err != nil {
+		return 0, err
+	}
+	onlyNow := slices.Contains([]string{"diff", "diff-files", "grep"}, r.subcommand) &&
+		!slices.ContainsFunc(r.operands(), func(arg string) bool { return arg != "HEAD" && r.isObject(arg) })
 	files, err := r.privateFiles(!onlyNow, true)
 	if err != nil {
 		return 0, err
@@ -39,10 +43,8 @@ func (r *gitRun) show() (int, error) {
 		return r.pass()
 	case r.has("--follow") && !r.followsIntoPrivate(files):
 		return r.pass()
-	case r.has("--full-diff", "--stdin", "--recurse-submodules") || slices.Contains(r.args, "--submodule=diff") ||
-		slices.Contains(r.options, "--literal-pathspecs") || os.Getenv("GIT_LITERAL_PATHSPECS") != "":
-		return 0, errors.New("git was not run, because with these options it could show private notes; leave out --full-diff, --stdin, " +
-			"--literal-pathspecs and those that go into submodules")
+	case r.has("--full-diff", "--stdin") || slices.Contains(r.options, "--literal-pathspecs") || os.Getenv("GIT_LITERAL_PATHSPECS") != "":
+		return 0, errors.New("git was not run, because with these options it could show private notes; leave out --full-diff, --stdin and --literal-pathspecs")
 	}
 	args := slices.DeleteFunc(slices.Clone(r.args), func(arg string) bool { return arg == "--follow" })
 	if slices.Contains([]string{"log", "show", "whatchanged"}, r.subcommand) && !r.namesPaths() {
@@ -51,6 +53,23 @@ func (r *gitRun) show() (int, error) {
 	}
 	// The first is there twice, in case the last argument is an option that lacks its value.
 	return 0, become(r.command(slices.Concat(args, excludes[:1], excludes)...))
+}
+
+// stayOutOfSubmodules keeps a command from showing the files of a submodule, which no pathspec of ours reaches.
+// It refuses the options that ask for that, and overrides the settings that do.
+func (r *gitRun) stayOutOfSubmodules() error {
+	within := func(path string) bool { return strings.HasPrefix(path, r.top+"/") }
+	if !r.exists(filepath.Join(r.top, ".gitmodules")) || !slices.ContainsFunc(slices.Concat(r.plan.Private.Folders, r.plan.Private.Files, r.plan.Withheld), within) {
+		return nil
+	}
+	if r.has("--recurse-submodules") || slices.Contains(r.args, "--submodule=diff") {
+		return errors.New("git was not run, because in a submodule it could show private notes; run it there with git -C")
+	}
+	if format, _ := r.ask("", "config", "--get", "diff.submodule"); format == "diff" {
+		r.options = append(r.options, "-c", "diff.submodule=log")
+	}
+	r.options = append(r.options, "-c", "submodule.recurse=false")
+	return nil
 }
 
 func (r *gitRun) isObject(arg string) bool {
@@ -117,19 +136,4 @@ func (r *gitRun) followsIntoPrivate(files gitFiles) bool {
 	names, err := r.ask("", "log", "--all", "--follow", "--format=", "--name-status", "--no-relative", "-z", "--", last)
 	return err != nil || strings.HasPrefix(last, "-") || names == "" || slices.ContainsFunc(records(names), func(name string) bool { return files[name] }) ||
 		files.holdsMarked(r.prefix+filepath.Clean(last))
-}
-
-// worktree refuses to check private notes out at a place that no mark covers.
-func (r *gitRun) worktree() (int, error) {
-	if len(r.args) == 0 || r.args[0] != "add" {
-		return r.pass()
-	}
-	files, err := r.privateFiles(true, false)
-	if err == nil && len(files.marked()) > 0 {
-		err = errors.New("git was not run, because a new worktree would hold copies of private notes; work on a branch here instead")
-	}
-	if err != nil {
-		return 0, err
-	}
-	return r.pass()
 }

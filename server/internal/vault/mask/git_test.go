@@ -64,7 +64,7 @@ func tangledRepository(t *testing.T) *fixture {
 		".obsidian/workspace.json": `["Journal/HIDDEN-a.md"]`, "../data/": "",
 	}))
 	f.private, f.locked = []string{"Journal/", "#health"}, []string{"Forms/"}
-	f.outside(`git init -qb main; git config alias.lp 'log -p'; git add -A; git commit -qm one
+	f.outside(`git init -qb main; git config alias.lp 'log -p'; git config alias.last '!git lp'; git config alias.branch 'branch -D public'; git add -A; git commit -qm one
 		git rm -q HIDDEN-gone.md; git mv HIDDEN-before.md Journal/HIDDEN-after.md; echo two >>notes/todo.md; git commit -qam two
 		git switch -qc public; echo other >other.md; git add other.md; git commit -qm other
 		git switch -qc private main; echo SECRET more >>Journal/HIDDEN-a.md; echo mixed >mixed.md; git add -A; git commit -qm mixed
@@ -100,6 +100,9 @@ func TestGitShowsThePublicPart(t *testing.T) {
 		"git format-patch --stdout -2": "+two", "git diff-tree -p HEAD~": "+two",
 		"git show HEAD:notes": "holds a private note", "git show HEAD:": "holds a private note", "git log -p --full-diff notes/todo.md": "could show private",
 		"git --literal-pathspecs diff": "could show private", "git worktree add ../tree": "copies of private notes",
+		"git grep -h .": "done", "git grep -h . HEAD": "two", "git grep -h": "usage", "git last -3": "+two", "git branch": "  public",
+		"git clone . ../copy": "copies of private notes", "cd .. && git clone -q file://$PWD/vault/.git copy": "copies of private notes",
+		"git init -q ../lib && mkdir lib && git clone ../lib lib && rm -rf lib": "Cloning into", "git update-index --refresh": "todo.md: needs update",
 	} {
 		output, _ := f.masked(command)
 		if strings.Contains(output, "SECRET") || strings.Contains(output, "HIDDEN") ||
@@ -137,6 +140,8 @@ func TestGitIsWholeAndSilentOrDoesNotStart(t *testing.T) {
 		"git checkout private -- mixed.md":                "test -e mixed.md",
 		"git restore --source HEAD~2 notes/todo.md":       "! grep -q two notes/todo.md",
 		clean + "git pull --no-rebase --no-edit . public": "test -e other.md",
+		clean + "git pull --no-rebase -X ours . public":   "test -e other.md",
+		"git bisect start HEAD HEAD~2":                    "",
 		"git checkout private":                            "",
 		"git switch tagged":                               "",
 		"git merge form":                                  "",
@@ -177,5 +182,41 @@ func TestGitDoesNotFinishAMergeWithoutItsPrivatePart(t *testing.T) {
 	f.refresh()
 	if output, err := f.masked("git commit -m merge"); err == nil || !strings.Contains(output, "ask the user to finish it") {
 		t.Errorf("%v: %s", err, output)
+	}
+}
+
+func TestGitStaysOutOfASubmodule(t *testing.T) {
+	t.Parallel()
+	f := setUp(t, vaulttest.New(t, vaulttest.Files{"../lib/HIDDEN.md": single, "../lib/open.md": "open\n", "../data/": ""}))
+	f.outside(`(cd ../lib; git init -q; git add -A; git commit -qm one)
+		git init -q; git -c protocol.file.allow=always submodule -q add ../lib; git commit -qm one
+		git config diff.submodule diff; git config submodule.recurse true`)
+	f.refresh()
+	for command, want := range map[string]string{
+		"git show": "Submodule lib", "git grep .": ".gitmodules", "git grep . HEAD": ".gitmodules", "git -C lib show": "+open",
+		"git show --submodule=diff": "git -C", "git grep --recurse-submodules . HEAD": "git -C",
+	} {
+		if output, _ := f.masked(command); strings.Contains(output, "SECRET") || strings.Contains(output, "HIDDEN") || !strings.Contains(output, want) {
+			t.Errorf("%s, which should show %q:\n%s", command, want, output)
+		}
+	}
+}
+
+func TestGitWorksOnAPublicNamesake(t *testing.T) {
+	t.Parallel()
+	f := setUp(t, vaulttest.New(t, vaulttest.Files{"Life/Journal/README.md": "SECRET\n", "README.md": "read\n", "todo.md": "SECRET list\n", "../data/": ""}))
+	f.outside(`git init -qb main; git add -A; git commit -qm one; git mv todo.md Life/Journal/HIDDEN.md; git commit -qm archive
+		echo fresh >todo.md; git add -A; git commit -qm new; git branch start; echo SECRET >>Life/Journal/HIDDEN.md`)
+	f.refresh()
+	for _, step := range [][2]string{
+		{"echo more >>todo.md; git diff HEAD", "+more"},
+		{"git add todo.md; git commit --amend -m new; git branch -f start; git diff HEAD --quiet && echo clean", "clean"},
+		{"git log -p", "+read"},
+		{"for n in 1 2; do echo $n >README.md; git commit -qam $n; done; git bisect start HEAD start && git bisect run false && git bisect reset", "first bad commit"},
+		{"git switch -qc other start; echo other >README.md; git commit -qam other; git merge main", "conflict in README.md"},
+	} {
+		if output, _ := f.masked(step[0]); strings.Contains(output, "SECRET") || strings.Contains(output, "Journal") || !strings.Contains(output, step[1]) {
+			t.Errorf("%s, which should show %q:\n%s", step[0], step[1], output)
+		}
 	}
 }
