@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"sync"
+	"unicode"
 
 	"chaperone/server/internal/vault/disk"
 	"chaperone/server/internal/vault/memory"
@@ -100,8 +101,12 @@ func (n Node) parse(data []byte, info disk.Info) *reading {
 	return n.keep(r)
 }
 
+// hashOf returns zero for a file with no word in it, such as "{}" or "- [ ]": any other file may come to be the same.
 func hashOf(data []byte, size int64) memory.Hash {
-	if len(bytes.TrimSpace(note.Decode(data[:min(len(data), 4<<10)]))) == 0 && size <= 4<<10 {
+	says := func(r rune) bool {
+		return !unicode.IsSpace(r) && (r > unicode.MaxASCII || !unicode.IsPunct(r) && !unicode.IsSymbol(r))
+	}
+	if size <= 4<<10 && !bytes.ContainsFunc(note.Decode(data), says) {
 		return memory.Hash{}
 	}
 	return memory.HashOf(data, size)

@@ -99,6 +99,16 @@ var stories = map[string][]string{
 		"mv listed.md Journal", "listed.md~",
 		"echo public >tagged.md", "-tagged.md -#tagged.md#",
 	},
+	"backups of a file with no extension, and an example": {
+		"echo key >.env; echo dear >Diary; echo pass >db.json", "-.env",
+		"[.env Diary db.json", ".env Diary db.json",
+		"for f in .env.bak .env.swp Diary.orig .Diary.swp db.json.1 .env.example db.json.example Diary.md; do echo $f >$f; done",
+		".env.bak .env.swp Diary.orig .Diary.swp db.json.1 -.env.example -db.json.example -Diary.md",
+	},
+	"a text with no word in it": {
+		"echo {} >Journal/a.json; echo '- [ ]' >Journal/b.md; echo 4711 >Journal/c.md", "Journal/a.json",
+		"sleep 0.05; cp Journal/a.json Journal/b.md Journal/c.md .", "-a.json -b.md c.md",
+	},
 	"the mark is taken out": {": >tagged.md", "tagged.md", "echo a visit >tagged.md", "-tagged.md"},
 	"the entry is taken out": {
 		"mv Journal Diary; cp Diary/day.md copy.md", "Diary copy.md",
