@@ -30,6 +30,7 @@ type fixture struct {
 	withheld        []string
 	// user is who runs the commands, if not the test's own user.
 	user *syscall.Credential
+	home string
 }
 
 func notes() vaulttest.Files {
@@ -89,7 +90,7 @@ func (f *fixture) asUser() {
 // masked runs a script through the wrapper, and outside runs one as the user would.
 func (f *fixture) masked(script string) (string, error) {
 	command := exec.Command(f.mask.Path(), script)
-	command.Dir, command.Env = f.vault.Root(), append(vaulttest.GitEnv(), "SHELL=/bin/bash", "GORACE=atexit_sleep_ms=0")
+	command.Dir, command.Env = f.vault.Root(), append(vaulttest.GitEnv(), "HOME="+f.home, "SHELL=/bin/bash", "GORACE=atexit_sleep_ms=0")
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: f.user}
 	output, err := command.CombinedOutput()
 	return string(output), err
@@ -112,6 +113,19 @@ func TestProbe(t *testing.T) {
 		if _, err := Probe(t.Context(), binary); err == nil || !strings.Contains(Unavailable(err), want) {
 			t.Errorf("with a wrapper that does %q: %v, want %q", script, err, want)
 		}
+	}
+}
+
+// Ssh refuses settings that are neither root's nor the user's, as root's seem to be in a user namespace.
+func TestSSHSettingsAreTheUsersOwn(t *testing.T) {
+	t.Parallel()
+	f := setUp(t, vaulttest.New(t, notes()))
+	f.outside(`mkdir ../.ssh; echo 'Include more' >../.ssh/config; echo '  include "/etc/passw?" config' >../.ssh/more`)
+	f.refresh()
+	f.asUser()
+	f.home = f.vault.Abs("..")
+	if output, err := f.masked("test -O /etc/passwd && ! test -O /etc/group && ! test -w /etc/passwd && grep root /etc/passwd"); err != nil {
+		t.Errorf("%v: %s", err, output)
 	}
 }
 

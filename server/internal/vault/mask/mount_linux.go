@@ -34,6 +34,7 @@ func (p *plan) mount(dir string) error {
 	if err := p.coverBackstage(dir); err != nil {
 		return fmt.Errorf("covering the mask's own files: %w", err)
 	}
+	ownSSHSettings(filepath.Join(dir, backstageName))
 	for _, path := range p.Hide {
 		if err := hide(path, append(slices.Clip(p.Except), dir)); err != nil && !disk.Missing(err) {
 			return fmt.Errorf("hiding %s: %w", path, err)
