@@ -28,6 +28,7 @@ func TestADenialOffersACommandThatWorks(t *testing.T) {
 		{folder, "git add README.md && git status -s | head", "git status -s -- . ':!Journal'"},
 		{folder, "git log -p -3", "git log -p -3 -- . ':!Journal'"},
 		{folder, "git diff -- .", "git diff -- . ':!Journal'"},
+		{folder, "git -C . --no-pager diff", "git -C . --no-pager diff -- . ':!Journal'"},
 		{folder, "git commit -am Save", "git commit -am Save -q"},
 		{single, "git diff HEAD~1", "git diff HEAD~1 -- . ':!Journal' ':!notes'"},
 		{top, "git status", "git status -- 'notes' 'Daily Notes' 'Archive' 'hr' 'src' 'api'"},
@@ -44,7 +45,10 @@ func TestADenialOffersACommandThatWorks(t *testing.T) {
 			t.Errorf("%s: %s, %q, want %q", c.command, d.Verdict, d.Instead, c.want)
 		}
 	}
-	if d := folder.decide("git ls-tree -r HEAD"); strings.Contains(d.Instead, "grep and glob") {
-		t.Errorf("git is answered with %q", d.Instead)
+	// Git takes no excluding pathspec after these.
+	for _, command := range []string{"git ls-tree -r HEAD", "git stash show -p", "git cat-file -p abc123", "git bundle create a.bundle --all"} {
+		if d := folder.decide(command); d.Verdict != permissions.Deny || strings.Contains(d.Instead, "grep and glob") || strings.Contains(d.Instead, ":!") {
+			t.Errorf("%s is answered with %q", command, d.Instead)
+		}
 	}
 }

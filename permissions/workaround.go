@@ -58,12 +58,13 @@ func (j *judge) additions(first *target, command string) (additions []string) {
 		if slices.Contains(shell.Written(first.command.Words), "commit") {
 			return []string{" -q"}
 		}
-		if excludes := each("':!", "'", avoided, whole); !inTop && first.Walk.Some {
+		takesPaths, takesExcludes := gitPathspecs(shell.Written(first.command.Plain))
+		if excludes := each("':!", "'", avoided, whole); takesExcludes && !inTop && first.Walk.Some {
 			additions = append(additions, separator+" ."+excludes, excludes)
-		} else if !inTop {
+		} else if takesExcludes && !inTop {
 			additions = append(additions, excludes)
 		}
-		if others := j.otherFolders(top, avoided); len(others) > 0 && first.Walk.Some {
+		if others := j.otherFolders(top, avoided); takesPaths && len(others) > 0 && first.Walk.Some {
 			additions = append(additions, separator+each("'", "'", others, whole))
 		}
 		return additions
@@ -76,6 +77,20 @@ func (j *judge) additions(first *target, command string) (additions []string) {
 		return nil
 	}
 	return []string{each(option[0], option[1], avoided, path.Base)}
+}
+
+// gitPathspecs says what git accepts after a command. The policy would also let through much that git itself refuses.
+func gitPathspecs(words []string) (paths, excludes bool) {
+	words = append(slices.Clone(words), "", "", "")
+	switch words[1] {
+	case "status", "diff", "diff-files", "diff-index", "diff-tree", "difftool", "show", "log", "whatchanged", "reflog", "rev-list", "ls-files",
+		"grep", "archive", "format-patch", "add", "stage", "checkout", "restore", "reset", "clean", "rm":
+		return true, true
+	case "stash":
+		pushes := words[2] == "" || words[2] == "push" || strings.HasPrefix(words[2], "-")
+		return pushes, pushes
+	}
+	return words[1] == "ls-tree", false
 }
 
 // avoidedFolders returns the folders, relative to top, that hold all the files in a command's way.
