@@ -38,8 +38,7 @@ func (r *gitRun) clone() (int, error) {
 func (r *gitRun) refuseCopy(what string) error {
 	files, err := r.privateFiles(true, false)
 	if err == nil && len(files.marked()) > 0 {
-		err = fmt.Errorf("git was not run, because %s would hold copies of private notes; "+
-			"work on a branch here, or copy the public files with git archive HEAD | tar -x -C FOLDER", what)
+		err = fmt.Errorf("git was not run, because %s would hold copies of private notes; work on a branch here instead", what)
 	}
 	return err
 }

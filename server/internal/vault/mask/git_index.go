@@ -287,7 +287,8 @@ func (c *indexCopy) sparingUntracked() ([]string, error) {
 
 // run runs the command on the copy. Lines of its output that hold one of the names are dropped.
 func (c *indexCopy) run(args, environment, names []string) (int, error) {
-	settings := []string{"-c", "core.excludesFile=" + c.excludesFile(), "-c", "advice.updateSparsePath=false"}
+	// Without the last, git in a sparse checkout takes the skip-worktree mark off each file that is on disk.
+	settings := []string{"-c", "core.excludesFile=" + c.excludesFile(), "-c", "advice.updateSparsePath=false", "-c", "sparse.expectFilesOutsideOfPatterns=true"}
 	if len(names) > 0 {
 		settings = append(settings, "-c", "core.quotePath=false")
 	}

@@ -202,6 +202,19 @@ func TestGitStaysOutOfASubmodule(t *testing.T) {
 	}
 }
 
+func TestGitInASparseCheckout(t *testing.T) {
+	t.Parallel()
+	f := setUp(t, vaulttest.New(t, notes()))
+	f.outside(`git init -q; git add -A; git commit -qm one; git sparse-checkout set Life notes; echo done >>notes/todo.md; echo SECRET >>Life/Journal/2024/HIDDEN.md`)
+	f.refresh()
+	if output, err := f.masked("git status && git add -A && git commit -m x && git switch -c other && git status"); err != nil || strings.Contains(output, "HIDDEN") {
+		t.Errorf("%v: %s", err, output)
+	}
+	if left := f.outside("git status -s"); left != " M Life/Journal/2024/HIDDEN.md\n" {
+		t.Errorf("left to the user: %q", left)
+	}
+}
+
 func TestGitWorksOnAPublicNamesake(t *testing.T) {
 	t.Parallel()
 	f := setUp(t, vaulttest.New(t, vaulttest.Files{"Life/Journal/README.md": "SECRET\n", "README.md": "read\n", "todo.md": "SECRET list\n", "../data/": ""}))
