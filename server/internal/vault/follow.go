@@ -37,6 +37,7 @@ func (l *learner) followUnmarked(changed []string) (more bool) {
 	if l.changed {
 		l.book.Reindex()
 	}
+	l.claimRemadeFolders()
 	return l.changed && len(l.seen) > count
 }
 

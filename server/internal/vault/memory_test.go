@@ -81,6 +81,19 @@ var stories = map[string][]string{
 		"echo more >new; mv new Work/day.md", "Work/day.md",
 		"mv Work/day.md Work/day.md~; echo again >Work/day.md", "Work/day.md Work/day.md~",
 	},
+	"a sync tool renames a folder file by file": {
+		"sleep 0.05; mkdir Diary; mv Journal/* Diary; echo new >Diary/new.md", "Diary/day.md",
+		"rmdir Journal", "Diary/day.md Diary Diary/new.md Diary/empty.md",
+	},
+	"a pull renames a folder": {
+		"git init -q; git add -A; git commit -qm one; git clone -q . ../phone; cd ../phone; git mv Journal Diary; echo new >Diary/new.md; git add -A; git commit -qm two", "Journal",
+		"git pull -q ../phone", "Diary/day.md Diary Diary/new.md -Work",
+	},
+	"a folder is emptied into an older one": {
+		"sleep 0.05; echo last >Journal/last.md", "Journal/last.md",
+		"mv Journal/* Work; rmdir Journal", "Work/day.md -Work -Work/open.md",
+	},
+	"one note outlives its folder": {"sleep 0.05; mkdir Blog; mv Journal/day.md Blog; rm -r Journal", "Blog/day.md -Blog"},
 	"copies": {
 		"cp Journal/day.md copy.md; cp Journal/scan.pdf Work/a.bin; cp listed.md Work", "copy.md Work/a.bin Work/listed.md",
 		"echo edited >>copy.md", "copy.md",
