@@ -34,7 +34,7 @@ func (w *View) PrivateLists(within string) (lists []string) {
 		return nil
 	}
 	rel, inside := w.Rel(within)
-	if !w.holds(within, w.root) && !(inside && strings.HasPrefix(rel, ".")) {
+	if !w.holds(within, w.root) && (!inside || !strings.HasPrefix(rel, ".")) {
 		return nil
 	}
 	candidates := []string{w.Abs(entriesFile)}
