@@ -287,7 +287,8 @@ func (c *indexCopy) sparingUntracked() ([]string, error) {
 
 // run runs the command on the copy. Lines of its output that hold one of the names are dropped.
 func (c *indexCopy) run(args, environment, names []string) (int, error) {
-	settings := []string{"-c", "core.excludesFile=" + c.excludesFile(), "-c", "advice.updateSparsePath=false"}
+	// Without the last, git in a sparse checkout takes the skip-worktree mark off each file that is on disk.
+	settings := []string{"-c", "core.excludesFile=" + c.excludesFile(), "-c", "advice.updateSparsePath=false", "-c", "sparse.expectFilesOutsideOfPatterns=true"}
 	if len(names) > 0 {
 		settings = append(settings, "-c", "core.quotePath=false")
 	}
@@ -295,7 +296,7 @@ func (c *indexCopy) run(args, environment, names []string) (int, error) {
 	command.Env = append(os.Environ(), environment...)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if len(names) > 0 {
-		stdout, stderr := &lineFilter{to: os.Stdout, names: names}, &lineFilter{to: os.Stderr, names: names}
+		stdout, stderr := &lineFilter{to: os.Stdout, names: names, files: c.files}, &lineFilter{to: os.Stderr, names: names, files: c.files}
 		defer stdout.flush()
 		defer stderr.flush()
 		command.Stdout, command.Stderr, command.WaitDelay = stdout, stderr, time.Second
