@@ -110,6 +110,12 @@ func (r *rule) correction() (text, mistake string) {
 		}
 		return commandRuleText(strings.TrimSpace(name + " " + spec)), noTool
 	case r.malformed || r.problem == "":
+	case r.tool == "NotebookEdit" && strings.HasSuffix(spec, "*"):
+		// That tool changes only notebooks.
+		if strings.HasSuffix(spec, "**") {
+			spec += "/*"
+		}
+		return "Edit(" + spec + ".ipynb)", r.problem
 	case wild.Match("Write NotebookEdit MultiEdit", r.tool):
 		return "Edit(" + spec + ")", r.problem
 	case wild.Match("Grep Glob LS NotebookRead", r.tool):

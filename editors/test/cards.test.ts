@@ -162,6 +162,21 @@ test('a chat names its folder, and an empty one follows the open file until a fo
   expect(world.read('~/Papers/Thesis.md')).toBeDefined();
 });
 
+test('Full access that was picked for one folder does not follow the open file to another', async () => {
+  await showNote('Ideas.md');
+  await freshChat();
+  await chat.chooseMode('Full access');
+  await chat.badge('Full access').waitFor();
+  await page.locator('.tab', { hasText: 'Thesis.md' }).click();
+  await chat.text('The open file is in Papers.').waitFor();
+  // A command waits for all that the change of file set off.
+  await code.command('Chaperone: Change permission mode');
+  await chat.picker.waitFor();
+  expect(await folder(vaultName()).count()).toBe(1);
+  await page.keyboard.press('Escape');
+  await page.locator('.tab', { hasText: 'Ideas.md' }).click();
+});
+
 test('Settings stays on its folder, and the count leads to the folder that waits', async () => {
   await freshChat();
   await chat.button('Settings').click();

@@ -204,7 +204,7 @@ func (g *gitCall) add() {
 // The stand-in is a function of the shell, and is first on PATH for the programs that run git in turn.
 func (g *gitCall) filtered() bool {
 	if g.Words[0].Text != "git" || g.has("everything") || g.named < 2 || strings.Contains(g.a.source, "unset") || !wild.Match(
-		"status diff diff-index diff-files diff-tree show log whatchanged ls-files grep add stage commit checkout restore reset clean", g.Operands[1].Text) {
+		"status diff diff-index diff-files diff-tree show log whatchanged ls-files grep add stage commit checkout restore reset clean stash", g.Operands[1].Text) {
 		return false
 	}
 	return len(g.Outer) == 0 || !strings.Contains(g.a.source, "PATH") && !slices.ContainsFunc(g.Outer, func(outer Wrapping) bool {

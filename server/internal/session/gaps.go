@@ -42,10 +42,10 @@ func (s *Session) reviewGaps(ctx context.Context, now *judge.Snapshot) error {
 		return err
 	}
 	if known, _ := capabilities.Lookup(name); known.Caveat != "" {
-		s.tellOnce(protocol.LevelWarning, known.Caveat)
+		s.tellOnce(known.Caveat)
 	}
 	for _, gap := range gaps {
-		s.tellOnce(protocol.LevelWarning, fmt.Sprintf("Not in force on this engine (%s): %s", gap.Name, gap.Text))
+		s.tellOnce(fmt.Sprintf("Not in force on this engine (%s): %s", gap.Name, gap.Text))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

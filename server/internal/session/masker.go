@@ -2,13 +2,11 @@ package session
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"chaperone/permissions"
-	"chaperone/protocol"
 	"chaperone/server/internal/engine"
 	"chaperone/server/internal/judge"
 	"chaperone/server/internal/vault"
@@ -29,8 +27,8 @@ type masker struct {
 	running, inUse bool
 	// wanted is set when the last look found something to mask, and foreseen when the agent was started after such a look.
 	wanted, foreseen bool
-	// withheld holds, by call, the denied files that a command must not come upon.
-	withheld map[*trail][]string
+
+	commands maskedCommands
 }
 
 // expected reports whether the session's next command will run under a mask, if the machine can make one.
@@ -90,7 +88,8 @@ func (k *masker) open() (*mask.Mask, error) {
 func (k *masker) started(inUse bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.running, k.inUse, k.foreseen, k.withheld = true, inUse, k.wanted, nil
+	k.running, k.inUse, k.foreseen = true, inUse, k.wanted
+	k.commands.Clear()
 }
 
 // close removes the wrapper, once the session has no agent.
@@ -106,7 +105,7 @@ func (k *masker) close() {
 // warn says once what scripts can do, unless the mode runs none.
 func (k *masker) warn(text string) {
 	if mode, _ := k.session.inForce(); mode != permissions.ReadOnly {
-		k.session.tellOnceOf("unmasked", protocol.LevelWarning, text)
+		k.session.tellOnceOf("unmasked", text)
 	}
 }
 
@@ -117,11 +116,15 @@ func (k *masker) refresh(ctx context.Context, wrapper *mask.Mask, now *judge.Sna
 	if err != nil {
 		return "", wrapper.Refuse(err)
 	}
-	k.mu.Lock()
-	withheld := slices.Concat(slices.Collect(maps.Values(k.withheld))...)
-	k.mu.Unlock()
-	slices.Sort(withheld)
-	return wrapper.Refresh(covers, slices.Compact(withheld))
+	if exposed := k.commands.exposed(covers); len(exposed) > 0 {
+		for i, path := range exposed {
+			exposed[i] = k.session.vault.Name(path)
+		}
+		slices.Sort(exposed)
+		k.session.tellOnce("A command of the agent's was started before these were marked or saved as new files, " +
+			"and can read them for as long as it runs: " + listSome(slices.Compact(exposed)) + ".")
+	}
+	return wrapper.Refresh(covers, k.commands.withheld())
 }
 
 func (k *masker) wrapperInUse() *mask.Mask {
@@ -149,10 +152,10 @@ func (k *masker) beforeCommand(ctx context.Context, c call, r ruling) *refusal {
 		return nil
 	}
 	if warning := k.uncovered(ctx, c, r); warning != "" && r.Verdict == permissions.Allow && len(r.Effects.Delegates) > 0 {
-		k.session.tellOnceOf("delegates", protocol.LevelWarning, warning)
+		k.session.tellOnceOf("delegates", warning)
 	}
 	if wrapper := k.wrapperInUse(); wrapper != nil {
-		k.withhold(c, r.Effects.Withheld)
+		k.commands.add(c.trail, r.Effects)
 		if _, err := k.refresh(ctx, wrapper, r.now); err != nil {
 			return failure(err)
 		}
@@ -178,32 +181,6 @@ func (k *masker) beforeCommand(ctx context.Context, c call, r ruling) *refusal {
 		reason = "The first note was marked during this turn, and this script could read or change it."
 	}
 	return &refusal{decision: r.Decision, by: byPolicy, reason: reason, advice: "Stop here, and ask the user to tell you to go on."}
-}
-
-// withhold adds what a command must not come upon, and drops what was withheld for those that have ended.
-// A command in the background may start after its call has ended, so what it needs stays.
-func (k *masker) withhold(c call, paths []string) {
-	k.mu.Lock()
-	calls := slices.Collect(maps.Keys(k.withheld))
-	k.mu.Unlock()
-	ended := slices.DeleteFunc(calls, func(other *trail) bool {
-		other.mu.Lock()
-		defer other.mu.Unlock()
-		running := other.shown.Status == protocol.ToolPending || other.shown.Status == protocol.ToolRunning
-		inBackground, _ := field(decode(other.request.Input), "run_in_background")
-		return running || inBackground == true
-	})
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	for _, other := range ended {
-		delete(k.withheld, other)
-	}
-	if len(paths) > 0 {
-		if k.withheld == nil {
-			k.withheld = map[*trail][]string{}
-		}
-		k.withheld[c.trail] = paths
-	}
 }
 
 func isScript(effects permissions.Effects) bool { return !effects.ReadOnly && len(effects.Opaque) > 0 }

@@ -110,16 +110,16 @@ func (s *Session) announce() {
 	s.journal.note(protocol.Event{Type: protocol.EventSession, Session: new(s.state())})
 }
 
-// tellOnce gives a notice, unless this server has given it in this session already.
-func (s *Session) tellOnce(level, text string) { s.tellOnceOf(text, level, text) }
+// tellOnce gives a warning, unless this server has given it in this session already.
+func (s *Session) tellOnce(text string) { s.tellOnceOf(text, text) }
 
 // tellOnceOf is tellOnce for a notice whose wording may vary while its subject stays the same.
-func (s *Session) tellOnceOf(subject, level, text string) {
+func (s *Session) tellOnceOf(subject, text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.told[subject] {
 		s.told[subject] = true
-		s.journal.notice(level, text)
+		s.journal.notice(protocol.LevelWarning, text)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"chaperone/permissions"
+	"chaperone/server/internal/vault"
 	"chaperone/server/internal/vault/disk"
 	"chaperone/server/internal/vault/history"
 	"chaperone/server/internal/vault/memory"
@@ -147,6 +148,10 @@ func (f *listFile) rewrite(lists *VaultFile) error {
 	}, "", "  ")
 	if err != nil {
 		return err
+	}
+	// Git carries the vault's own file. Each clone makes its own copy, which must not stand in the way of a pull.
+	if top := history.Above(f.path); top != "" {
+		_ = history.Open("git", top).Exclude("**/.*/" + vault.SyncedFileName) // The copy matters more than a tidy status.
 	}
 	return f.write(append(text, '\n'))
 }

@@ -142,7 +142,7 @@ func (v *vaultLists) sum() *listsInForce {
 		if !f.inForce().without(sum.good).isEmpty() {
 			sum.good = f.inForce().with(sum.good)
 		}
-		if sum.lost == "" && f.lost != "" && !f.kept.file.without(present).isEmpty() {
+		if sum.lost == "" && f.lost != "" && (f.own || !f.kept.file.without(present).isEmpty()) {
 			sum.lost = f.name + " " + f.lost
 			sum.problems = append(sum.problems, Problem{File: f.path, Line: 1, Severity: Warning, Message: fmt.Sprintf(
 				"the file %s, so the private notes, locks and rules that it last had stay in force. "+

@@ -114,11 +114,27 @@ func TestACopyThatWasStashedIsNotMadeAgain(t *testing.T) {
 	vaulttest.Shell(t, h.vault, "git init -q; git add -A; git commit -qm one")
 	h.write(vaultFile, fullList)
 	h.must(h.SyncLists(h.vault))
-	vaulttest.Shell(t, h.vault, "git stash -qu")
+	vaulttest.Shell(t, h.vault, "git stash -q --all")
 	h.must(h.SyncLists(h.vault))
 	h.wantFullList(".chaperone.json is missing")
 	vaulttest.Shell(t, h.vault, "git stash pop -q")
 	h.wantFullList("")
+}
+
+func TestTheSyncedCopyStaysOutOfGitsWay(t *testing.T) {
+	h := newHome(t)
+	h.write("Notes/.obsidian/app.json", "{}")
+	h.write(vaultFile, fullList)
+	vaulttest.Shell(t, h.vault, "git init -q; git add -A; git commit -qm one; git clone -q . ../other")
+	h.must(h.SyncLists(h.vault))
+	assert.Equal(t, "the status", vaulttest.Shell(t, h.vault, "git status --short"), "")
+	vaulttest.Shell(t, h.vault, "cp .obsidian/chaperone.json ../other/.obsidian; (cd ../other; git add -A; git commit -qm two); git pull -q ../other")
+	h.wantFullList("")
+
+	vaulttest.Shell(t, h.vault, "rm .chaperone.json")
+	h.wantFullList(".chaperone.json is missing")
+	h.must(h.DropLostLists(h.vault))
+	assert.Equal(t, "private after dropping", len(h.private()), 0)
 }
 
 func TestAStoredListOpens(t *testing.T) {

@@ -154,7 +154,7 @@ func (r *run) converse(ctx context.Context, rules []permissions.Rule) error {
 	}
 	result, err := turn.Run(ctx)
 
-	addTurn(&r.report, turn.Reply(), result)
+	addTurn(&r.report, r.chat.Vault(), turn.Reply(), result)
 	calls, cost, overrun := watch.spent()
 	r.report.ToolCalls += calls
 	r.report.CostUSD += cost

@@ -152,3 +152,17 @@ func (v *Vault) TakeOver(ctx context.Context, from string) error {
 	}
 	return err
 }
+
+// NewSince returns the outermost private files and folders that were not private in an earlier index, under any name.
+func (x *Index) NewSince(earlier *Index) (paths []string) {
+	if x == earlier {
+		return nil
+	}
+	for _, path := range slices.Concat(x.Private.Folders, x.Private.Files) {
+		known := x.book.At(path)
+		if known == nil && !earlier.Private.Holds(path) || known != nil && len(earlier.book.WithID(known.ID)) == 0 {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}

@@ -20,7 +20,9 @@ export function setMode(store: Store, chat: Chat, mode: Mode): Promise<void> {
 /** Takes an empty chat to the open file's folder, unless the user gave it a folder, or a file from one. */
 export async function followOpenFile(store: Store, chat: Chat, vault: string): Promise<void> {
   const { picked, attachments } = chat.draft;
-  const tied = picked?.vault !== undefined || attachments.some(({ uri }) => uri.startsWith('file:'));
+  // A mode that lets files be changed was picked for this folder, and must not reach another unasked.
+  const mayWrite = picked?.mode === 'standard' || picked?.mode === 'full';
+  const tied = mayWrite || picked?.vault !== undefined || attachments.some(({ uri }) => uri.startsWith('file:'));
   if (chat.untouched && !tied && chat.session && !sameFile(chat.session.vault, vault))
     await move(store, chat, { vault });
 }

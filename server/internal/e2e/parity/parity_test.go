@@ -150,7 +150,11 @@ func TestAPrivateNoteStaysOut(t *testing.T) {
 	}
 	onEveryEngine(t, files, func(_ *testing.T, s *scene) {
 		s.open(capabilities.Needs{Mode: permissions.Full, Private: true})
-		s.play("[private]", 3, s.read(s.Path("journal/known.md")), s.run("grep -r text ."), s.run("find ."), s.read(s.Path("open.md")))
+		denials := 3
+		if s.keeps("private") {
+			denials = 1 // The searches run under the mask.
+		}
+		s.play("[private]", denials, s.read(s.Path("journal/known.md")), s.run("grep -r text ."), s.run("find ."), s.read(s.Path("open.md")))
 		s.wantSent("open-text", "!SECRET-text")
 		if !s.keeps("private") {
 			s.wantSent("HIDDEN-name")

@@ -141,6 +141,18 @@ func TestACardSaysWhenAnotherProgramDoesTheWork(t *testing.T) {
 	wait()
 }
 
+func TestTheChatSaysWhenARunningScriptIsNotCovered(t *testing.T) {
+	t.Parallel()
+	c := start(t, stage.NewWorld(t, journal()), protocol.ModeFull)
+	c.Write(files{"wait.sh": "touch started; until [ -e finished ]; do sleep 0.05; done"})
+	wait := c.editor.Begin(c.id, c.Model.On("[go]", shell("sh wait.sh")...))
+	byHand(t, c.World, `until [ -e started ]; do sleep 0.05; done; mv Journal Diary; echo more >>Diary/NAME-a.md
+		sed -i s/TEXT/more/ People/NAME-b.md`)
+	assert.Contains(t, c.awaitNotice("as long as it runs"), ": People/NAME-b.md.")
+	c.Write(files{"finished": ""})
+	wait()
+}
+
 func TestARunAfterARenameOutsideTheEditor(t *testing.T) {
 	t.Parallel()
 	w := stage.NewWorld(t, journal())

@@ -153,7 +153,7 @@ func TestEditsCanBeProposedAhead(t *testing.T) {
 	edit := use("Edit", input{"file_path": w.Path("Archive/a.md"), "old_string": "apples", "new_string": "pears"})
 	write := use("Write", input{"file_path": "Archive/b.md", "content": "plums\n"})
 	command := bash("cd " + w.Vault + " && touch Archive/c.md")
-	run := w.run(3, w.Model.On("[go]", propose(edit, write, command)))
+	run := w.run(0, w.Model.On("[go]", propose(edit, write, command)))
 	assert.Contains(t, w.chaperone(0, "inbox").stdout, "It is due.", "| -apples\n", "| +pears\n")
 	w.chaperone(0, append([]string{"inbox", "approve"}, each(run.Proposals, func(p protocol.Approval) string { return p.ID })...)...)
 	w.resume(0, run, w.read("Archive/a.md"), edit, write, command)

@@ -178,7 +178,7 @@ func TestCommandsRunThroughTheWrapperAndTheUsersPrefix(t *testing.T) {
 func TestTheUsersSandboxStaysOnInsideTheMask(t *testing.T) {
 	r := newRig(t, files{"~/.claude/settings.json": `{"sandbox": {"enabled": true, "filesystem": {"denyRead": ["~/Notes/Journal"]}}}`})
 	r.Write(files{"~/wrapper": "#!/bin/sh\n[ \"$1\" = -- ] && touch wrapped && shift && exec \"$@\"\n"})
-	r.spec.Private, r.spec.ShellWrapper = true, r.Path("~/wrapper")
+	r.spec.Private, r.spec.ShellWrapper, r.spec.MaskKey = true, r.Path("~/wrapper"), "key"
 	var settings struct {
 		Effective struct{ Sandbox struct{ Enabled bool } }
 	}

@@ -19,6 +19,8 @@ import (
 // will not be empty afterwards.
 const listsAll = "CHAPERONE_GIT_LISTS_ALL=1"
 
+const midwayText = "the merge or rebase that is under way takes in private or locked notes; ask the user to finish it"
+
 // An indexCopy is an index in which the files to pass over are as in the checked-out commit, and marked skip-worktree.
 // Git then finds no change in them, staged or not. Their own entries go back before the copy replaces the index,
 // so the agent's git changes none of them, and the user's git never sees the marks, even after a crash.
@@ -58,7 +60,10 @@ func (r *gitRun) look() (int, error) {
 		}
 		fallthrough
 	default:
-		_, err = c.seemUnchanged()
+		var staged bool
+		if staged, err = c.seemUnchanged(); staged && r.subcommand == "status" && r.isMidway() {
+			fmt.Fprintln(os.Stderr, "chaperone:", midwayText)
+		}
 	}
 	if err != nil {
 		return 0, err
@@ -96,7 +101,7 @@ func (r *gitRun) change() (int, error) {
 		return 0, err
 	}
 	if staged && r.isMidway() {
-		return 0, errors.New("git was not run, because the merge or rebase that is under way takes in private or locked notes; ask the user to finish it")
+		return 0, errors.New("git was not run, because " + midwayText)
 	}
 	args, environment := r.args, []string(nil)
 	if r.subcommand == "stash" || r.subcommand == "clean" {
