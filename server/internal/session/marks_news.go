@@ -44,13 +44,13 @@ func (n *marksNews) beforePrompt(ctx context.Context, now *judge.Snapshot) {
 		unmatched, _ := now.Unmatched(ctx)
 		problems = slices.Concat(problems, unmatched)
 		if kept := s.vault.Untold(index); len(kept) > 0 {
-			s.tellOnce(s.vault.DescribeKept(kept)+` To change that, choose "Remove private mark" in the editor.`)
+			s.tellOnce(s.vault.DescribeKept(kept) + ` To change that, choose "Remove private mark" in the editor.`)
 		}
 		if index.Unsaved != "" {
-			s.tellOnce("A private note that is moved while Chaperone is not running may be missed, because "+index.Unsaved)
+			s.tellOnce("A private note that is moved while Chaperone is not running may be missed, because " + index.Unsaved)
 		}
 		if err := s.manager.Settings.SyncLists(s.vault.Root()); err != nil {
-			s.tellOnce("Obsidian Sync will not carry your marks to other computers: "+err.Error())
+			s.tellOnce("Obsidian Sync will not carry your marks to other computers: " + err.Error())
 		}
 	}
 	for _, problem := range problems {

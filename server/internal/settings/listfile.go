@@ -109,7 +109,7 @@ func (f *listFile) readKept() bool {
 // keep makes what the file holds now the last word.
 func (f *listFile) keep() error {
 	if rejection(f.now.problems) != nil {
-		return nil
+		return nil //nolint:nilerr // A broken file is not the last word, and its problems are told elsewhere.
 	}
 	info, _ := disk.Lstat(f.path)
 	kept := keptList{text: decode(f.now.raw), file: f.current(), id: info.ID, hash: memory.HashOf(f.now.raw, int64(len(f.now.raw)))}

@@ -14,13 +14,11 @@ import (
 )
 
 // byHand runs a script in the vault as the user would, outside the editor.
-func byHand(t *testing.T, w *stage.World, script string) string {
+func byHand(t *testing.T, w *stage.World, script string) {
 	t.Helper()
-	output, err := w.Command("sh", "-ec", script).CombinedOutput()
-	if err != nil {
+	if output, err := w.Command("sh", "-ec", script).CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, output)
 	}
-	return string(output)
 }
 
 // A message is one with buttons, which waits for the test to press one.

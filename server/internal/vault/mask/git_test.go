@@ -240,7 +240,9 @@ func TestGitDoesNotFinishAMergeThatWaitsForAPrivateNote(t *testing.T) {
 	f.outside(`git init -qb main; git add -A; git commit -qm one; git branch other; echo SECRET-a >Life/Journal/2024/HIDDEN.md; git commit -qam a
 		git switch -q other; echo SECRET-b >Life/Journal/2024/HIDDEN.md; git commit -qam b; git merge -q main || true`)
 	f.refresh()
-	state := func() string { return f.outside("git rev-parse HEAD; git ls-files -u; cat Life/Journal/2024/HIDDEN.md") }
+	state := func() string {
+		return f.outside("git rev-parse HEAD; git ls-files -u; cat Life/Journal/2024/HIDDEN.md")
+	}
 	before := state()
 	for _, script := range []string{"git status", "git add -A && git commit -m merged", "git merge --abort", "git reset --hard", "git stash"} {
 		output, _ := f.masked(script)
