@@ -79,10 +79,13 @@ func (r *rule) otherTexts() (texts []string) {
 		if field, value, _ := strings.Cut(r.spec, ":"); value != "" && value != "*" && slices.Contains([]string{"command", "file_path"}, field) {
 			specs = append(specs, strings.TrimSpace(value))
 		}
-		specs = append(specs, r.listedSpecs()...)
 		if r.isPath() {
 			specs = append(specs, strings.TrimPrefix(strings.Trim(r.spec, ` "'`), "file://"))
-			specs = append(specs, alternatives(r.spec)...)
+		}
+		if strings.Contains(r.spec, ",") {
+			if specs = append(specs, r.listedSpecs()...); r.isPath() {
+				specs = append(specs, alternatives(r.spec)...)
+			}
 		}
 	}
 	for _, spec := range unique(specs) {

@@ -72,6 +72,9 @@ func commandRuleText(command string) string {
 // corrected returns the rules that a mistaken one was plainly meant as, or nil. It names the mistake, if r.problem does not.
 func (r *rule) corrected() (meant []*rule, mistake string) {
 	texts := splitList(r.text)
+	if len(texts) == 1 && texts[0] == r.text && r.problem == "" && slices.Contains(commonTools[:], r.tool) {
+		return nil, ""
+	}
 	if len(texts) > 1 {
 		mistake = "each rule needs an entry of its own"
 	}

@@ -82,23 +82,15 @@ func (p *Panel) at(root string) (*Snapshot, error) {
 
 // neighbours takes a folder for a vault if it is open, has a list, has had private notes, or has settings.
 func (p *Panel) neighbours(global *settings.Settings) vault.Neighbours {
-	known := sync.OnceValues(func() ([]string, error) {
-		books, err := p.shelf.Books()
-		if err != nil {
-			return nil, err
-		}
-		roots := slices.AppendSeq(p.openRoots(), maps.Keys(books.ByRoot))
+	known := sync.OnceValue(func() []string {
+		roots := p.openRoots()
 		for key := range global.Vaults {
 			roots = append(roots, p.store.Dirs().Expand(key))
 		}
-		return roots, nil
+		return roots
 	})
-	return func(dir string) (*vault.View, error) {
-		roots, err := known()
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(roots, dir) {
+	return func(dir string, books *memory.Books) (*vault.View, error) {
+		if books.ByRoot[dir] == nil && !slices.Contains(known(), dir) {
 			if _, err := os.Lstat(filepath.Join(dir, settings.VaultFileName)); err != nil {
 				return nil, nil //nolint:nilerr // It is no vault.
 			}

@@ -34,7 +34,7 @@ type View struct {
 }
 
 // Neighbours returns a view of the other vault whose top folder is dir, or nil if there is none.
-type Neighbours func(dir string) (*View, error)
+type Neighbours func(dir string, books *memory.Books) (*View, error)
 
 // View returns the vault under these entries: gitignore-style paths and #tags, as [CheckEntry] accepts them.
 // They become the vault's own, so what they no longer cover will be forgotten. It touches no disk.
