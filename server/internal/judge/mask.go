@@ -25,27 +25,32 @@ func (s *Snapshot) Unmasked() *Snapshot {
 
 // Covers surveys what a command here is masked from: this vault, those around and in it, and the others that are open.
 func (s *Snapshot) Covers(ctx context.Context) ([]vault.Cover, error) {
-	roots, err := s.related(ctx)
+	related, err := s.related(ctx)
 	if err != nil {
 		return nil, err
 	}
-	roots = append(roots, s.judge.panel.openRoots()...)
 	var covers []vault.Cover
-	for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
-		other, err := s.other(root)
-		if errors.Is(err, os.ErrNotExist) {
-			continue // The folder has gone.
-		}
-		if err != nil {
+	for _, root := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(related, s.judge.panel.openRoots())))) {
+		switch cover, err := s.coverOf(ctx, root); {
+		case err == nil:
+			covers = append(covers, cover)
+		case errors.Is(err, os.ErrNotExist): // The folder has gone.
+		case slices.Contains(related, root):
 			return nil, err
+		default:
+			// A fault in a folder beside this one stops no work here. What is private there is unknown, so all of it is.
+			covers = append(covers, vault.CoverAll(root))
 		}
-		cover, err := other.View.Cover(ctx)
-		if err != nil {
-			return nil, err
-		}
-		covers = append(covers, cover)
 	}
 	return covers, nil
+}
+
+func (s *Snapshot) coverOf(ctx context.Context, root string) (vault.Cover, error) {
+	other, err := s.other(root)
+	if err != nil {
+		return vault.Cover{}, err
+	}
+	return other.View.Cover(ctx)
 }
 
 // DeniesReads reports whether a deny rule is about reading files, so that a search may have to pass over some.

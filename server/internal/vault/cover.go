@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"chaperone/server/internal/vault/history"
+	"chaperone/server/internal/vault/memory"
 )
 
 // A Cover is all that a mask must know of one vault. Paths are absolute.
@@ -58,6 +59,11 @@ func (w *View) Cover(ctx context.Context) (Cover, error) {
 		}
 	}
 	return c, nil
+}
+
+// CoverAll returns the cover that hides a whole vault.
+func CoverAll(root string) Cover {
+	return Cover{Root: root, Index: &Index{Private: Paths{Folders: []string{root}}, book: &memory.Book{}}}
 }
 
 func isGone(path string) bool {

@@ -262,6 +262,20 @@ func TestAPathIsJudgedByTheVaultThatItLiesIn(t *testing.T) {
 	c.neverSent("NAME-", "TEXT-")
 }
 
+func TestAnotherFolderWithBrokenSettingsIsClosedAndStopsNoWorkHere(t *testing.T) {
+	t.Parallel()
+	w := stage.NewWorld(t, files{
+		"~/Other/a.md": "TEXT-a", "~/Other/" + vaultFile: `{"private": ["a.md"`,
+		"open.md": "OPEN", "dump.sh": "#!/bin/sh\ncat ../Other/a.md open.md; true\n",
+	})
+	c, _ := startWithMessages(t, w, w.Vault, w.Path("~/Other"))
+	c.setMode(protocol.ModeFull)
+	played := c.play("[go]", c.read("~/Other/a.md"), rehearsal.Bash("./dump.sh"))
+	played.outcomes(t, "-+")
+	assert.Contains(t, played.results[1].Text, "OPEN")
+	c.neverSent("TEXT-")
+}
+
 func TestASecondComputerKnowsTheMarksFromObsidiansSync(t *testing.T) {
 	t.Parallel()
 	first := stage.NewWorld(t, journal())
