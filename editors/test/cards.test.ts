@@ -163,7 +163,6 @@ test('a chat names its folder, and an empty one follows the open file until a fo
 });
 
 test('Full access that was picked for one folder does not follow the open file to another', async () => {
-  await showNote('Ideas.md');
   await freshChat();
   await chat.chooseMode('Full access');
   await chat.badge('Full access').waitFor();
