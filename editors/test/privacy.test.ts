@@ -3,9 +3,9 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import type { Page } from 'playwright-core';
 import { afterEach, beforeAll, expect, test } from 'vitest';
-import { launch, shot } from './support/browser';
-import { ChatView } from './support/chat';
-import { startCodeServer, Workbench } from './support/code-server';
+import { shot } from './support/browser';
+import type { ChatView } from './support/chat';
+import { openVSCode, type Workbench } from './support/code-server';
 import { bash, call, say, World } from './support/world';
 
 let world: World;
@@ -30,21 +30,13 @@ beforeAll(async () => {
   git('add', '-A');
   git('commit', '-m', 'Start');
   world.write({ '.chaperone.json': '{"private": ["Journal"]}' });
-  const [server, browser] = await Promise.all([startCodeServer(world), launch()]);
-  page = await browser.newPage({
+  const editor = await openVSCode(world, undefined, {
     viewport: { width: 1100, height: 760 },
     permissions: ['clipboard-read', 'clipboard-write'],
   });
-  page.setDefaultTimeout(60_000);
-  await page.goto(server.url);
-  code = new Workbench(page);
-  chat = new ChatView(page.frameLocator('iframe.webview.ready').frameLocator('#active-frame'));
+  ({ page, code, chat } = editor);
   await code.status('mode', 'Chaperone').waitFor();
-  return async () => {
-    await browser.close();
-    await server.stop();
-    await world.stop();
-  };
+  return editor.close;
 });
 
 afterEach(({ task }) => page.screenshot({ path: shot(`privacy ${task.name.slice(0, 24)}`) }));

@@ -1,11 +1,11 @@
 // The inbox, the log and the history in real VS Code. The tests share a window, and each goes on from the last.
 import { spawnSync } from 'node:child_process';
 import type { Page } from 'playwright-core';
-import { afterEach, beforeAll, expect, test, vi } from 'vitest';
+import { afterEach, beforeAll, expect, test } from 'vitest';
 import { inWorkspace } from '../scripts/paths';
-import { launch, shot } from './support/browser';
-import { ChatView } from './support/chat';
-import { startCodeServer, Workbench } from './support/code-server';
+import { shot } from './support/browser';
+import type { ChatView } from './support/chat';
+import { openVSCode, type Workbench } from './support/code-server';
 import { programs } from './support/programs';
 import { bash, call, say, settingsFile, World } from './support/world';
 
@@ -19,20 +19,14 @@ let chat: ChatView;
 
 beforeAll(async () => {
   world = await World.start({ 'Old.md': 'old', 'Keep.md': 'keep', 'Draft.md': 'draft' }, [programs.claude, codex]);
-  const [server, browser] = await Promise.all([startCodeServer(world), launch()]);
   // Midnight here is not midnight in UTC, which a filter by day must mind.
-  page = await browser.newPage({ viewport: { width: 1000, height: 900 }, timezoneId: 'Pacific/Kiritimati' });
-  page.setDefaultTimeout(120_000);
-  await page.goto(server.url);
-  code = new Workbench(page);
-  chat = new ChatView(page.frameLocator('iframe.webview.ready').frameLocator('#active-frame'));
+  const editor = await openVSCode(world, undefined, {
+    viewport: { width: 1000, height: 900 },
+    timezoneId: 'Pacific/Kiritimati',
+  });
+  ({ page, code, chat } = editor);
   await code.status('mode', 'Chaperone').waitFor();
-  return async () => {
-    await browser.close();
-    await server.stop();
-    await vi.waitFor(() => expect(world.processes(/chaperone serve|claude /)).toEqual([]), { timeout: 60_000 });
-    await world.stop();
-  };
+  return editor.close;
 });
 
 afterEach(async ({ task }) => {

@@ -2,9 +2,9 @@
 import { renameSync } from 'node:fs';
 import type { Page } from 'playwright-core';
 import { afterEach, beforeAll, expect, test } from 'vitest';
-import { launch, shot } from './support/browser';
-import { ChatView } from './support/chat';
-import { startCodeServer, Workbench } from './support/code-server';
+import { shot } from './support/browser';
+import type { ChatView } from './support/chat';
+import { openVSCode } from './support/code-server';
 import { bash, say, World } from './support/world';
 
 let world: World;
@@ -13,21 +13,14 @@ let chat: ChatView;
 
 beforeAll(async () => {
   world = await World.start({ 'Untitled.md': 'the plan\n', 'Ideas.md': 'one\n', 'Projects/Garden.md': '' });
-  const [server, browser] = await Promise.all([startCodeServer(world), launch()]);
-  page = await browser.newPage({ viewport: { width: 1000, height: 680 } });
-  page.setDefaultTimeout(120_000);
-  await page.goto(server.url);
-  const code = new Workbench(page);
-  chat = new ChatView(page.frameLocator('iframe.webview.ready').frameLocator('#active-frame'));
+  const editor = await openVSCode(world);
+  const { code } = editor;
+  ({ page, chat } = editor);
   await code.status('mode', 'Chaperone').waitFor();
   await code.command('Chaperone: Change permission mode');
   await chat.picker.getByRole('option', { name: 'Full access' }).click();
   await chat.badge('Full access').waitFor();
-  return async () => {
-    await browser.close();
-    await server.stop();
-    await world.stop();
-  };
+  return editor.close;
 });
 
 afterEach(({ task }) => page.screenshot({ path: shot(`undo ${task.name}`) }));

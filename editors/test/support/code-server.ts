@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { delimiter, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
-import type { Locator, Page } from 'playwright-core';
+import type { BrowserContextOptions, Locator, Page } from 'playwright-core';
 import { expect, vi } from 'vitest';
 import { inWorkspace } from '../../scripts/paths';
 import { launch, seriousFaults, shot } from './browser';
@@ -32,7 +32,7 @@ const userSettings = {
 };
 
 /** Packages the extension with the server inside, installs it, and serves real VS Code on loopback. */
-export async function startCodeServer(
+async function startCodeServer(
   world: World,
   opened = `folder=${world.linkedVault()}`,
 ): Promise<{ url: string; stop: () => Promise<void> }> {
@@ -73,9 +73,9 @@ export async function startCodeServer(
 }
 
 /** Opens a window on the vault, or on what the query names. Closing it stops the world, once no process is left. */
-export async function openVSCode(world: World, opened?: string) {
+export async function openVSCode(world: World, opened?: string, window: BrowserContextOptions = {}) {
   const [server, browser] = await Promise.all([startCodeServer(world, opened), launch()]);
-  const page = await browser.newPage({ viewport: { width: 1000, height: 680 }, colorScheme: 'dark' });
+  const page = await browser.newPage({ viewport: { width: 1000, height: 680 }, colorScheme: 'dark', ...window });
   page.setDefaultTimeout(120_000);
   await page.goto(server.url);
   const close = async () => {

@@ -56,8 +56,8 @@ func (w marksWatcher) run() {
 		vaults := slices.Collect(maps.Values(m.vaults))
 		m.mu.Unlock()
 		start, anyChanged := time.Now(), false
+		busy := slices.ContainsFunc(m.loaded(), func(s *Session) bool { return s.running() != nil && s.mask.wrapperInUse() != nil })
 		for _, v := range vaults {
-			busy := slices.ContainsFunc(m.loaded(), func(s *Session) bool { return s.running() != nil && s.mask.wrapperInUse() != nil })
 			if v.Surveyed() && (nudged || busy || v.Watched()) {
 				anyChanged = w.survey(v) || anyChanged
 			}

@@ -151,8 +151,10 @@ func (k *masker) beforeCommand(ctx context.Context, c call, r ruling) *refusal {
 	if !isShell(c.Call.Call) {
 		return nil
 	}
-	if warning := k.uncovered(ctx, c, r); warning != "" && r.Verdict == permissions.Allow && len(r.Effects.Delegates) > 0 {
-		k.session.tellOnceOf("delegates", warning)
+	if r.Verdict == permissions.Allow && len(r.Effects.Delegates) > 0 {
+		if warning := k.uncovered(ctx, c, r); warning != "" {
+			k.session.tellOnceOf("delegates", warning)
+		}
 	}
 	if wrapper := k.wrapperInUse(); wrapper != nil {
 		k.commands.add(c.trail, r.Effects)
