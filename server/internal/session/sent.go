@@ -68,6 +68,9 @@ func (s *Session) noteNames(paths []string) error {
 func (v *Vault) Renamed(from, to string) error {
 	m := v.manager
 	defer m.SettingsChanged()
+	if err := v.ExpectRename(m.life, from, to); err != nil {
+		slog.Warn("cannot remember a rename", "error", err)
+	}
 	err := m.Settings.Rename(v.Root(), from, to)
 	if err := m.Store.RenameSentFiles(v.Abs(from), v.Abs(to)); err != nil {
 		slog.Warn("cannot follow a renamed file", "error", err)

@@ -67,6 +67,25 @@ func (l *learner) nameAfterRenames(name string) string {
 	return name
 }
 
+// ExpectRename is for an entry that is about to follow a rename. The notes beneath it may have moved again before a
+// survey finds them at the new path, and the old entry's going must not then pass for the user's word.
+// From and to are relative to the vault, with forward slashes.
+func (v *Vault) ExpectRename(ctx context.Context, from, to string) error {
+	from, to = note.Fold(from), note.Fold(to)
+	_, err := v.shelf.Update(ctx, v.root, func(book *memory.Book, _ *memory.Books) (changed bool, _ error) {
+		for _, known := range book.Notes {
+			for _, name := range known.Origin.Names {
+				rest, beneath := strings.CutPrefix(name, from)
+				if beneath && (rest == "" || rest[0] == '/') && !slices.Contains(known.Origin.Names, to+rest) {
+					known.Origin.Names, changed = append(slices.Clip(known.Origin.Names), to+rest), true
+				}
+			}
+		}
+		return changed, nil
+	})
+	return err
+}
+
 // keepOrRelease takes a remembered note that no mark covers now. It stays private unless the user took the mark out.
 func (l *learner) keepOrRelease(u unmarked, known *memory.Note) {
 	rules, reason := l.view.rules, known.Reason

@@ -119,6 +119,18 @@ func TestARenameInTheEditorKeepsNotesPrivate(t *testing.T) {
 	assert.Equal(t, "notices", c.notices(""), nil)
 }
 
+func TestAFolderThatMovesAgainBeforeItsRenameIsReportedStaysPrivate(t *testing.T) {
+	t.Parallel()
+	w := stage.NewWorld(t, files{"Life/Journal/a.md": "SECRET-A", vaultFile: `{"private": ["Life/Journal/"]}`})
+	c := start(t, w, protocol.ModeFull)
+	c.prompt("Hello")
+	byHand(t, w, "mv Life Me; mv Me/Journal Me/Diary")
+	c.notify("workspace/didRenameFiles", object{"files": []object{{"oldUri": c.uri("Life/Journal"), "newUri": c.uri("Life/Diary")}}})
+	c.play("[go]", c.read("Me/Diary/a.md")).outcomes(t, "-")
+	assert.Contains(t, w.Read(vaultFile), "Life/Diary")
+	c.neverSent("SECRET-A")
+}
+
 func TestAnEntryThatMatchesNothingGetsOneWarning(t *testing.T) {
 	t.Parallel()
 	w := stage.NewWorld(t, files{"Journal/a.md": "text", vaultFile: `{"private": ["Journal/", "Jornal/"]}`})
